@@ -1,0 +1,217 @@
+//! Vector operations, chosen at run time.
+//!
+//! An algorithm is written once, as a [`Kernel`] generic over [`Simd`]. [`dispatch`] compiles it for each
+//! instruction set and runs the best that the CPU has. Whatever a kernel inlines is compiled likewise.
+
+#[cfg(target_arch = "aarch64")]
+mod neon;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::sync::OnceLock;
+
+use super::text::Text;
+
+/// The bytes that one mask describes: bit `i` stands for byte `i`.
+pub type Block = [u8; 64];
+
+/// An instruction set. Holding a value proves that the CPU has it.
+pub trait Simd: Copy {
+    /// The bytes that equal one of `bytes`.
+    fn any_of<const N: usize>(self, block: &Block, bytes: [u8; N]) -> u64;
+
+    /// The bytes from `low` to `high`, both included.
+    fn in_range(self, block: &Block, low: u8, high: u8) -> u64;
+
+    /// The bytes that differ between two blocks.
+    fn differing(self, left: &Block, right: &Block) -> u64;
+
+    /// Writes `base + i` for each set bit `i`, and returns how many. The rest of `out` is garbage.
+    #[inline(always)]
+    fn positions(self, mut mask: u64, base: u32, out: &mut [u32; 64]) -> usize {
+        let count = mask.count_ones() as usize;
+        // Fixed rounds: a loop that stops at the last bit is mispredicted on nearly every block.
+        for (round, slots) in out.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            if round * 8 >= count {
+                break;
+            }
+            for slot in slots {
+                *slot = base.wrapping_add(mask.trailing_zeros());
+                mask &= mask.wrapping_sub(1);
+            }
+        }
+        count
+    }
+
+    /// How many leading bytes two strings share.
+    #[inline(always)]
+    fn shared_prefix(self, left: Text<'_>, right: Text<'_>) -> usize {
+        let limit = left.len().min(right.len());
+        let mut shared = 0;
+        loop {
+            let step = self.differing(left.load(shared), right.load(shared)).trailing_zeros() as usize;
+            shared = (shared + step).min(limit);
+            if (step < 64) | (shared == limit) {
+                return shared;
+            }
+        }
+    }
+}
+
+/// An algorithm over any instruction set. Mark `run`, and all that it calls with `simd`, `#[inline(always)]`.
+pub trait Kernel {
+    /// What it returns.
+    type Output;
+
+    /// Runs it.
+    fn run<S: Simd>(self, simd: S) -> Self::Output;
+}
+
+/// An instruction set that this CPU has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Level(Set);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Set {
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Sse2,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
+    #[cfg(any(test, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
+    Scalar,
+}
+
+impl Level {
+    /// Every level of this CPU, best first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let sets = [
+            #[cfg(target_arch = "x86_64")]
+            x86::has_avx512().then_some(Set::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            x86::has_avx2().then_some(Set::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Some(Set::Sse2),
+            #[cfg(target_arch = "aarch64")]
+            Some(Set::Neon),
+            #[cfg(any(test, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
+            Some(Set::Scalar),
+        ];
+        sets.into_iter().flatten().map(Self)
+    }
+
+    /// The best level, or the available one that `TALLYMILL_SIMD` names.
+    #[inline]
+    pub fn chosen() -> Self {
+        static CHOSEN: OnceLock<Level> = OnceLock::new();
+        *CHOSEN.get_or_init(|| {
+            let wanted = std::env::var("TALLYMILL_SIMD").unwrap_or_default();
+            let named = Self::available().find(|level| level.name() == wanted);
+            named.or_else(|| Self::available().next()).expect("every target has a baseline")
+        })
+    }
+
+    /// Its name, such as `avx2`.
+    pub fn name(self) -> String {
+        format!("{:?}", self.0).to_lowercase()
+    }
+
+    /// Runs `kernel` at this level.
+    #[inline]
+    pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        match self.0 {
+            // SAFETY: only `available` makes a `Level`, after asking the CPU.
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx512 => unsafe { x86::run_avx512(kernel) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx2 => unsafe { x86::run_avx2(kernel) },
+            #[cfg(target_arch = "x86_64")]
+            Set::Sse2 => x86::run_sse2(kernel),
+            #[cfg(target_arch = "aarch64")]
+            Set::Neon => kernel.run(neon::Neon),
+            #[cfg(any(test, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
+            Set::Scalar => kernel.run(Scalar),
+        }
+    }
+}
+
+/// Runs `kernel` at the chosen level.
+#[inline]
+pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
+    Level::chosen().run(kernel)
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    // SAFETY: a prefetch never faults.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    // SAFETY: as above.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}
+
+/// Other architectures, and the reference for tests.
+#[cfg(any(test, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
+#[derive(Clone, Copy)]
+struct Scalar;
+
+#[cfg(any(test, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
+impl Simd for Scalar {
+    fn any_of<const N: usize>(self, block: &Block, bytes: [u8; N]) -> u64 {
+        (0..64).map(|at| u64::from(bytes.contains(&block[at])) << at).sum()
+    }
+
+    fn in_range(self, block: &Block, low: u8, high: u8) -> u64 {
+        (0..64).map(|at| u64::from((low..=high).contains(&block[at])) << at).sum()
+    }
+
+    fn differing(self, left: &Block, right: &Block) -> u64 {
+        (0..64).map(|at| u64::from(left[at] != right[at]) << at).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Everything(Block, Block);
+
+    impl Kernel for Everything {
+        type Output = (u64, u64, u64, Vec<u32>);
+
+        fn run<S: Simd>(self, simd: S) -> Self::Output {
+            let range = simd.in_range(&self.0, self.1[0].min(self.1[1]), self.1[0].max(self.1[1]));
+            let mut positions = [0; 64];
+            let count = simd.positions(range, 7, &mut positions);
+            let any = simd.any_of(&self.0, [self.0[3], self.0[60], 0]);
+            (any, range, simd.differing(&self.0, &self.1), positions[..count].to_vec())
+        }
+    }
+
+    #[test]
+    fn every_level_agrees_with_scalar() {
+        for seed in 0..2000u32 {
+            let byte = |at: usize| ((seed * 64 + at as u32).wrapping_mul(0x9E37_79B1) >> 24) as u8;
+            let left = std::array::from_fn(byte);
+            let right = std::array::from_fn(|at| byte(at) ^ (byte(at + 1) & 0x81));
+            for level in Level::available() {
+                assert_eq!(
+                    level.run(Everything(left, right)),
+                    Everything(left, right).run(Scalar),
+                    "{level:?}"
+                );
+            }
+        }
+    }
+}

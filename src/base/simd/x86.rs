@@ -1,0 +1,175 @@
+//! AVX-512, AVX2 and SSE2.
+//!
+//! Every `unsafe` block here is sound for the same two reasons: a token exists only inside the `run_`
+//! function that enables its features, and each load or store stays within the array that it is given.
+
+use std::arch::x86_64::*;
+
+use super::{Block, Kernel, Simd};
+
+pub fn has_avx2() -> bool {
+    is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("lzcnt")
+        && is_x86_feature_detected!("movbe")
+        && is_x86_feature_detected!("popcnt")
+}
+
+/// VBMI2 leaves out the first AVX-512 chips, which slow their clock for it.
+pub fn has_avx512() -> bool {
+    has_avx2()
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("avx512dq")
+        && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512vbmi2")
+}
+
+#[target_feature(enable = "avx512bw,avx512dq,avx512vl,avx512vbmi2,bmi1,bmi2,lzcnt,movbe,popcnt")]
+pub fn run_avx512<K: Kernel>(kernel: K) -> K::Output {
+    kernel.run(Avx512)
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,movbe,popcnt")]
+pub fn run_avx2<K: Kernel>(kernel: K) -> K::Output {
+    kernel.run(Avx2)
+}
+
+#[inline(never)]
+pub fn run_sse2<K: Kernel>(kernel: K) -> K::Output {
+    kernel.run(Sse2)
+}
+
+#[derive(Clone, Copy)]
+struct Avx512;
+
+impl Simd for Avx512 {
+    #[inline(always)]
+    fn any_of<const N: usize>(self, block: &Block, bytes: [u8; N]) -> u64 {
+        let mut mask = 0;
+        for byte in bytes {
+            // SAFETY: see the module's comment.
+            mask |= unsafe {
+                _mm512_cmpeq_epi8_mask(
+                    _mm512_loadu_si512(block.as_ptr().cast()),
+                    _mm512_set1_epi8(byte as i8),
+                )
+            };
+        }
+        mask
+    }
+
+    #[inline(always)]
+    fn in_range(self, block: &Block, low: u8, high: u8) -> u64 {
+        // SAFETY: see the module's comment.
+        unsafe {
+            let above =
+                _mm512_sub_epi8(_mm512_loadu_si512(block.as_ptr().cast()), _mm512_set1_epi8(low as i8));
+            _mm512_cmple_epu8_mask(above, _mm512_set1_epi8((high - low) as i8))
+        }
+    }
+
+    #[inline(always)]
+    fn differing(self, left: &Block, right: &Block) -> u64 {
+        // SAFETY: see the module's comment.
+        unsafe {
+            _mm512_cmpneq_epi8_mask(
+                _mm512_loadu_si512(left.as_ptr().cast()),
+                _mm512_loadu_si512(right.as_ptr().cast()),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn positions(self, mask: u64, base: u32, out: &mut [u32; 64]) -> usize {
+        const OFFSETS: Block = {
+            let mut offsets = [0; 64];
+            let mut at = 0;
+            while at < 64 {
+                offsets[at] = at as u8;
+                at += 1;
+            }
+            offsets
+        };
+        let count = mask.count_ones() as usize;
+        // SAFETY: see the module's comment.
+        unsafe {
+            let packed = _mm512_maskz_compress_epi8(mask, _mm512_loadu_si512(OFFSETS.as_ptr().cast()));
+            let base = _mm512_set1_epi32(base as i32);
+            let out = out.as_mut_ptr().cast::<__m512i>();
+            macro_rules! widen {
+                ($($quarter:literal)*) => {$(
+                    let offsets = _mm512_cvtepu8_epi32(_mm512_extracti32x4_epi32::<$quarter>(packed));
+                    _mm512_storeu_si512(out.add($quarter), _mm512_add_epi32(offsets, base));
+                )*};
+            }
+            widen!(0 1);
+            if count > 32 {
+                widen!(2 3);
+            }
+        }
+        count
+    }
+}
+
+/// The instruction sets that take a block in several vectors and gather a mask from each.
+macro_rules! narrow {
+    ($name:ident, $width:literal, $load:ident, $splat:ident, $equal:ident, $or:ident, $sub:ident, $min:ident, $mask:ident) => {
+        #[derive(Clone, Copy)]
+        struct $name;
+
+        impl Simd for $name {
+            #[inline(always)]
+            fn any_of<const N: usize>(self, block: &Block, bytes: [u8; N]) -> u64 {
+                let mut mask = 0;
+                for at in (0..64).step_by($width) {
+                    // SAFETY: see the module's comment.
+                    unsafe {
+                        let vector = $load(block.as_ptr().add(at).cast());
+                        let mut hits = $splat(0);
+                        for byte in bytes {
+                            hits = $or(hits, $equal(vector, $splat(byte as i8)));
+                        }
+                        mask |= u64::from($mask(hits) as u32) << at;
+                    }
+                }
+                mask
+            }
+
+            #[inline(always)]
+            fn in_range(self, block: &Block, low: u8, high: u8) -> u64 {
+                let mut mask = 0;
+                for at in (0..64).step_by($width) {
+                    // SAFETY: see the module's comment.
+                    unsafe {
+                        let above = $sub($load(block.as_ptr().add(at).cast()), $splat(low as i8));
+                        let hits = $equal($min(above, $splat((high - low) as i8)), above);
+                        mask |= u64::from($mask(hits) as u32) << at;
+                    }
+                }
+                mask
+            }
+
+            #[inline(always)]
+            fn differing(self, left: &Block, right: &Block) -> u64 {
+                let mut mask = 0;
+                for at in (0..64).step_by($width) {
+                    // SAFETY: see the module's comment.
+                    unsafe {
+                        let same =
+                            $equal($load(left.as_ptr().add(at).cast()), $load(right.as_ptr().add(at).cast()));
+                        mask |= u64::from($mask(same) as u32) << at;
+                    }
+                }
+                !mask
+            }
+        }
+    };
+}
+
+#[rustfmt::skip]
+narrow!(Avx2, 32, _mm256_loadu_si256, _mm256_set1_epi8, _mm256_cmpeq_epi8, _mm256_or_si256, _mm256_sub_epi8,
+    _mm256_min_epu8, _mm256_movemask_epi8);
+#[rustfmt::skip]
+narrow!(Sse2, 16, _mm_loadu_si128, _mm_set1_epi8, _mm_cmpeq_epi8, _mm_or_si128, _mm_sub_epi8,
+    _mm_min_epu8, _mm_movemask_epi8);

@@ -1,0 +1,15 @@
+//! The operating system: files, limits and locks.
+
+mod disk;
+mod file_system;
+pub mod machine;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use disk::Disk;
+pub use file_system::{File, FileSystem, Mode};
+
+/// Locks `mutex` even if a holder panicked: the panic already fails the job, and clean-up must go on.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

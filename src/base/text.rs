@@ -1,0 +1,143 @@
+//! Bytes with room behind them, so that vector loads need no tail case.
+
+use std::ops::{Deref, Range};
+
+/// Readable bytes, of any value, that follow every [`Text`].
+pub const PADDING: usize = 64;
+
+/// A byte string followed by at least [`PADDING`] readable bytes. It derefs to the string alone.
+#[derive(Clone, Copy, Debug)]
+pub struct Text<'a> {
+    padded: &'a [u8],
+    length: usize,
+}
+
+impl<'a> Text<'a> {
+    /// The first `length` bytes of `padded`.
+    ///
+    /// # Panics
+    /// If fewer than [`PADDING`] bytes follow them.
+    #[inline(always)]
+    pub fn new(padded: &'a [u8], length: usize) -> Self {
+        assert!(length <= padded.len() && padded.len() - length >= PADDING, "text lacks its padding");
+        Self { padded, length }
+    }
+
+    /// Appends the padding to `buffer`, and returns what it held before.
+    pub fn pad(buffer: &'a mut Vec<u8>) -> Self {
+        let length = buffer.len();
+        buffer.extend_from_slice(&[0; PADDING]);
+        Self::new(buffer, length)
+    }
+
+    /// The string.
+    #[inline(always)]
+    pub fn bytes(self) -> &'a [u8] {
+        // SAFETY: `new` checked `length`, and `slice` keeps within it.
+        unsafe { self.padded.get_unchecked(..self.length) }
+    }
+
+    /// The string and its padding.
+    #[inline(always)]
+    pub fn padded(self) -> &'a [u8] {
+        self.padded
+    }
+
+    /// A part of the string.
+    ///
+    /// # Panics
+    /// If `range` is not within the string.
+    #[inline(always)]
+    pub fn slice(self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.length, "range outside the text");
+        // SAFETY: the start is within the string, as just checked.
+        Self { padded: unsafe { self.padded.get_unchecked(range.start..) }, length: range.end - range.start }
+    }
+
+    /// The `N` bytes from `offset`, which may reach into the padding.
+    ///
+    /// # Panics
+    /// If `offset` is past the end of the string.
+    #[inline(always)]
+    pub fn load<const N: usize>(self, offset: usize) -> &'a [u8; N] {
+        const { assert!(N <= PADDING) };
+        assert!(offset <= self.length, "offset outside the text");
+        // SAFETY: `PADDING` bytes follow the end of the string, and `N` is no more.
+        unsafe { &*self.padded.as_ptr().add(offset).cast() }
+    }
+
+    /// Appends the string to `out` in whole vectors, which beats `memcpy` on short strings.
+    #[inline(always)]
+    pub fn append_to(self, out: &mut Vec<u8>) {
+        out.reserve(self.length + PADDING);
+        // SAFETY: both sides have `PADDING` bytes past `length`, and the first `length` get written.
+        unsafe {
+            copy_padded(self.padded.as_ptr(), out.as_mut_ptr().add(out.len()), self.length);
+            out.set_len(out.len() + self.length);
+        }
+    }
+
+    /// Copies the string to the front of `out`, and garbage to the [`PADDING`] bytes behind it.
+    ///
+    /// # Panics
+    /// If `out` is too short for both.
+    #[inline(always)]
+    pub(crate) fn copy_to(self, out: &mut [u8]) {
+        assert!(self.length + PADDING <= out.len(), "no room for the text");
+        // SAFETY: both sides have `PADDING` bytes past `length`.
+        unsafe { copy_padded(self.padded.as_ptr(), out.as_mut_ptr(), self.length) }
+    }
+}
+
+/// # Safety
+/// Both pointers are valid for `length + PADDING` bytes, and do not overlap.
+#[inline(always)]
+unsafe fn copy_padded(from: *const u8, to: *mut u8, length: usize) {
+    // SAFETY: neither copy passes `length + PADDING`.
+    unsafe {
+        to.copy_from_nonoverlapping(from, PADDING);
+        if length > PADDING {
+            to.copy_from_nonoverlapping(from, length);
+        }
+    }
+}
+
+impl Deref for Text<'_> {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        self.bytes()
+    }
+}
+
+/// Where a token lies in a [`Text`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Span {
+    /// The offset of its first byte.
+    pub start: u32,
+    /// The offset just past its last byte.
+    pub end: u32,
+}
+
+impl Span {
+    /// The span of `range`, which lies within the first 4 GiB.
+    #[inline(always)]
+    pub fn new(range: Range<usize>) -> Self {
+        debug_assert!(u32::try_from(range.end).is_ok());
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
+
+    /// The offsets, for slicing.
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// Reads offsets as alternating starts and ends, leaving out an odd last one.
+    pub(crate) fn from_edges(edges: &[u32]) -> &[Self] {
+        // SAFETY: a `Span` is two `u32`s, with their alignment.
+        unsafe { std::slice::from_raw_parts(edges.as_ptr().cast(), edges.len() / 2) }
+    }
+}

@@ -1,0 +1,5 @@
+//! Finding tokens in text.
+
+mod scan;
+
+pub use scan::Scanner;

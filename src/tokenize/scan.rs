@@ -1,0 +1,183 @@
+//! The vector scanner for blank-separated tokens and for lines.
+
+use crate::base::simd::{Kernel, Level, Simd};
+use crate::base::text::{Span, Text};
+
+/// The bytes that part tokens, as in Hadoop.
+const BLANKS: [u8; 5] = *b" \t\n\r\x0c";
+/// Offsets gathered for one batch: enough to hide the cache misses of a table, and few enough to stay in L1.
+const BATCH_EDGES: usize = 2048;
+
+/// Finds tokens 64 bytes at a time, and hands them over in batches.
+///
+/// ```
+/// use tallymill::{Text, tokenize::Scanner};
+///
+/// let mut buffer = b"to be,\tor".to_vec();
+/// let (text, mut words) = (Text::pad(&mut buffer), Vec::new());
+/// Scanner::default().whitespace(text, |spans| {
+///     words.extend(spans.iter().map(|span| &text.bytes()[span.range()]));
+///     Ok::<(), ()>(())
+/// }).unwrap();
+/// assert_eq!(words, [&b"to"[..], b"be,", b"or"]);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Scanner {
+    level: Level,
+    edges: Vec<u32>,
+    lines: Vec<Span>,
+}
+
+impl Default for Scanner {
+    fn default() -> Self {
+        Self { level: Level::chosen(), edges: vec![0; BATCH_EDGES + 65], lines: Vec::new() }
+    }
+}
+
+impl Scanner {
+    /// Finds the runs of bytes other than space, tab, LF, CR and form feed.
+    ///
+    /// # Panics
+    /// If `text` has 4 GiB or more.
+    pub fn whitespace<E>(
+        &mut self,
+        text: Text<'_>,
+        mut each: impl FnMut(&[Span]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut offset, mut open) = (0, 0);
+        while offset <= text.len() {
+            let count;
+            (offset, count) =
+                self.level.run(Edges { text, offset, edges: &mut self.edges, count: open, of: None });
+            if count > 1 {
+                each(Span::from_edges(&self.edges[..count]))?;
+            }
+            open = count % 2;
+            self.edges[0] = self.edges[count.saturating_sub(1)];
+        }
+        Ok(())
+    }
+
+    /// Finds each line without its LF or CRLF, empty lines too.
+    ///
+    /// # Panics
+    /// If `text` has 4 GiB or more.
+    pub fn lines<E>(&mut self, text: Text<'_>, each: impl FnMut(&[Span]) -> Result<(), E>) -> Result<(), E> {
+        self.split::<true, E>(text, b'\n', each)
+    }
+
+    /// Finds each record without the `terminator` that ends it, which the last may lack.
+    ///
+    /// # Panics
+    /// If `text` has 4 GiB or more.
+    pub fn terminated<E>(
+        &mut self,
+        text: Text<'_>,
+        terminator: u8,
+        each: impl FnMut(&[Span]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.split::<false, E>(text, terminator, each)
+    }
+
+    fn split<const DROP_CR: bool, E>(
+        &mut self,
+        text: Text<'_>,
+        terminator: u8,
+        mut each: impl FnMut(&[Span]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut offset, mut start) = (0, 0);
+        while offset <= text.len() {
+            let count;
+            // Half the room: each offset makes a span here, not every second one.
+            let edges = &mut self.edges[BATCH_EDGES / 2..];
+            (offset, count) = self.level.run(Edges { text, offset, edges, count: 0, of: Some(terminator) });
+            self.lines.clear();
+            self.lines.extend(edges[..count].iter().map(|&end| {
+                let cr = DROP_CR && text[end.saturating_sub(1) as usize] == b'\r';
+                Span { start: std::mem::replace(&mut start, end + 1), end: end - u32::from(cr) }
+            }));
+            if offset > text.len() && (start as usize) < text.len() {
+                self.lines.push(Span::new(start as usize..text.len()));
+            }
+            if !self.lines.is_empty() {
+                each(&self.lines)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Appends offsets to the first `count` of `edges` until they are full, and returns the next offset and count.
+struct Edges<'a> {
+    text: Text<'a>,
+    offset: usize,
+    edges: &'a mut [u32],
+    count: usize,
+    /// The byte to find; else the starts and ends of tokens, in which case an odd `count` means one is open.
+    of: Option<u8>,
+}
+
+impl Kernel for Edges<'_> {
+    type Output = (usize, usize);
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> (usize, usize) {
+        let Self { text, mut offset, edges, mut count, of } = self;
+        assert!(text.len() < u32::MAX as usize, "text of 4 GiB or more");
+        let mut in_token = count as u64 % 2;
+        while offset <= text.len()
+            && let Some(room) = edges[count..].first_chunk_mut()
+        {
+            let left = text.len() - offset;
+            let within = if left >= 64 { u64::MAX } else { (1 << left) - 1 };
+            let mask = if let Some(byte) = of {
+                simd.any_of(text.load(offset), [byte]) & within
+            } else {
+                let token = !simd.any_of(text.load(offset), BLANKS) & within;
+                token ^ (token << 1 | std::mem::replace(&mut in_token, token >> 63))
+            };
+            count += simd.positions(mask, offset as u32, room);
+            offset += 64;
+        }
+        (offset, count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::text::PADDING;
+
+    #[test]
+    fn every_level_agrees_with_split_at_every_alignment_and_length() {
+        let alphabets: [&[u8]; 3] =
+            [b"a \n\r", b"abcdefghij\x0b\0\xff\t\x0c\n", &[b"\r\n ", &[b'x'; 200][..]].concat()];
+        for alphabet in alphabets {
+            let pick = |at: u64| {
+                alphabet[(at.pow(2).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize % alphabet.len()]
+            };
+            let bytes: Vec<u8> = (0..9000 + 64 + PADDING as u64).map(pick).collect();
+            let cases = (0..64)
+                .flat_map(|start| [0, 1, 63, 64, 65, 128, 130 + start, 9000].map(|length| (start, length)));
+            for (start, length) in cases {
+                let text = Text::new(&bytes[start..], length);
+                let words: Vec<_> =
+                    text.split(|byte| BLANKS.contains(byte)).filter(|word| !word.is_empty()).collect();
+                let lines: Vec<_> = text
+                    .split_inclusive(|&byte| byte == b'\n')
+                    .map(|line| line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line))
+                    .collect();
+                for level in Level::available() {
+                    let (mut scanner, mut found) = (Scanner { level, ..Scanner::default() }, Vec::new());
+                    let mut keep = |spans: &[Span]| {
+                        found.extend(spans.iter().map(|span| &text.bytes()[span.range()]));
+                        Ok::<(), ()>(())
+                    };
+                    scanner.whitespace(text, &mut keep).unwrap();
+                    scanner.lines(text, &mut keep).unwrap();
+                    assert_eq!(found, [&words[..], &lines].concat(), "{level:?} at {start} for {length}");
+                }
+            }
+        }
+    }
+}
