@@ -4,6 +4,7 @@
 
 mod base;
 mod contract;
+pub mod jobs;
 pub mod tokenize;
 
 pub use base::context::Context;

@@ -1,0 +1,5 @@
+//! Counting tokens.
+
+mod map;
+
+pub use map::Tokens;

@@ -1,0 +1,5 @@
+//! The jobs that come ready-made.
+
+mod count;
+
+pub use count::Tokens;
