@@ -5,6 +5,7 @@
 mod base;
 mod contract;
 pub mod jobs;
+mod output;
 pub mod tokenize;
 
 pub use base::context::Context;
@@ -22,3 +23,4 @@ pub use contract::mapper::Mapper;
 pub use contract::reducer::{Reducer, Rows, Values};
 pub use contract::sink::{Encoder, Sink};
 pub use contract::value::Value;
+pub use output::{Compression, Output};

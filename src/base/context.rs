@@ -27,6 +27,7 @@ struct Shared {
     counters: Counters,
     warnings: Mutex<Vec<String>>,
     cancelled: AtomicBool,
+    durable: AtomicBool,
 }
 
 impl Context {
@@ -34,8 +35,8 @@ impl Context {
         let sizing = Sizing::new(&settings)?;
         let overhead = settings.overhead;
         let budget = Budget::new(sizing.memory - overhead, sizing.ceiling - overhead, overhead);
-        let (meters, counters, warnings, cancelled) = Default::default();
-        let shared = Arc::new(Shared { settings, meters, counters, warnings, cancelled });
+        let (meters, counters, warnings, cancelled, durable) = Default::default();
+        let shared = Arc::new(Shared { settings, meters, counters, warnings, cancelled, durable });
         Ok(Self { shared, sizing: Arc::new(sizing), budget })
     }
 
@@ -94,6 +95,16 @@ impl Context {
             return Err(Error::new(ErrorKind::Cancelled, "the job was cancelled"));
         }
         Ok(())
+    }
+
+    /// Whether a sink must make its output survive a power cut before `finish` returns, as when a checkpoint
+    /// is about to be removed.
+    pub fn durable(&self) -> bool {
+        self.shared.durable.load(Relaxed)
+    }
+
+    pub(crate) fn set_durable(&self) {
+        self.shared.durable.store(true, Relaxed);
     }
 
     pub(crate) fn cancel(&self) {
