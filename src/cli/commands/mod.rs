@@ -1,0 +1,26 @@
+//! The commands, a file each.
+
+mod manual;
+
+use clap::Subcommand;
+use tallymill::Result;
+
+#[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
+pub enum Command {
+    /// Print a script that completes flags in a shell
+    Completions(manual::CompletionsArgs),
+
+    /// Print the manual page
+    Man(manual::ManArgs),
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Completions(args) => args.run(),
+
+            Self::Man(args) => args.run(),
+        }
+    }
+}

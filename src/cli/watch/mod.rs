@@ -1,0 +1,3 @@
+//! Watching a job: progress, warnings, signals and the figures at the end.
+
+pub mod progress;

@@ -1,0 +1,5 @@
+//! Tests that run the command and the public API as their users do.
+
+mod support;
+
+mod frame;
