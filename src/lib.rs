@@ -4,6 +4,7 @@
 
 mod base;
 mod contract;
+pub mod generate;
 pub mod jobs;
 mod output;
 pub mod tokenize;

@@ -1,0 +1,152 @@
+//! The lines of each kind of corpus. Different ranks are always spelled differently.
+
+use super::random::{Random, shuffle, unshuffle};
+use super::zipf::Zipf;
+use super::{Corpus, Kind};
+
+/// More than the longest line, and the bytes that a write may leave beyond its end.
+const LINE_ROOM: usize = 1024;
+const KEY_DIGITS: usize = 15;
+const KEY_BITS: u32 = 4 * KEY_DIGITS as u32;
+
+const ONSETS: &str = "b c d f g h j k l m n p r s t v w z th st ch sh tr pr br cl gr nd nt ll ss x";
+const VOWELS: [&str; 8] = ["a", "e", "i", "o", "u", "y", "ea", "ou"];
+const ENDINGS: [&str; 8] = ["", "", "", "", "s", "n", "r", "ng"];
+
+/// Up to four letters, which are written with one store.
+#[derive(Clone, Copy)]
+struct Letters([u8; 4], u8);
+
+impl Letters {
+    fn new(text: &str) -> Self {
+        Self(std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0)), text.len() as u8)
+    }
+}
+
+/// Text being written, with room for one more line whenever it is below its size.
+pub struct Page {
+    bytes: Vec<u8>,
+    length: usize,
+}
+
+impl Page {
+    pub fn new(size: usize) -> Self {
+        Self { bytes: vec![0; size + LINE_ROOM], length: 0 }
+    }
+
+    pub fn text(&self) -> &[u8] {
+        &self.bytes[..self.length]
+    }
+
+    pub fn clear(&mut self) {
+        self.length = 0;
+    }
+
+    /// Appends the first `count` of `bytes`.
+    #[inline(always)]
+    fn put(&mut self, bytes: &[u8], count: usize) {
+        self.bytes[self.length..][..bytes.len()].copy_from_slice(bytes);
+        self.length += count;
+    }
+
+    #[inline(always)]
+    fn push(&mut self, bytes: &[u8]) {
+        self.put(bytes, bytes.len());
+    }
+}
+
+pub struct Lines {
+    kind: Kind,
+    random: Random,
+    salt: u64,
+    ranks: Zipf,
+    syllables: [Letters; 256],
+    endings: [Letters; 8],
+    /// The position of the next unique key, and the one at which they start again.
+    position: u64,
+    period: u64,
+}
+
+impl Lines {
+    pub fn new(corpus: &Corpus) -> Self {
+        let skew = corpus.skew.unwrap_or(if corpus.kind == Kind::Urls { 1.05 } else { 1.2 });
+        let onsets: Vec<_> = ONSETS.split(' ').collect();
+        Self {
+            kind: corpus.kind,
+            random: Random::new(corpus.seed),
+            salt: salt(corpus.seed),
+            ranks: Zipf::new(corpus.vocabulary.unwrap_or(1_000_000_000), skew),
+            syllables: std::array::from_fn(|at| Letters::new(&[onsets[at / 8], VOWELS[at % 8]].concat())),
+            endings: ENDINGS.map(Letters::new),
+            position: 0,
+            period: corpus.vocabulary.unwrap_or(1 << KEY_BITS),
+        }
+    }
+
+    pub fn write_next(&mut self, page: &mut Page) {
+        match self.kind {
+            Kind::Zipf => {
+                for _ in 0..6 + self.random.below(20) {
+                    let rank = self.ranks.draw(&mut self.random);
+                    self.write_word(rank, b' ', page);
+                }
+            }
+            Kind::Unique => (0..8).for_each(|_| self.write_key(page)),
+            Kind::Urls => self.write_url(page),
+        }
+        page.bytes[page.length - 1] = b'\n';
+    }
+
+    /// A syllable for each byte of the rank, so rarer words are longer. Consonants and vowels take turns, so
+    /// there is only one way to read a word back.
+    #[inline(always)]
+    fn write_word(&self, rank: u64, separator: u8, page: &mut Page) {
+        let count = (rank | 1).ilog2() / 8 + 1;
+        let digits = shuffle(rank ^ self.salt, 8 * count).to_le_bytes();
+        // Most words take the same four steps, whatever their length, so that no branch is mispredicted.
+        for (at, &digit) in (0..count.max(4)).zip(&digits) {
+            let Letters(letters, length) = self.syllables[usize::from(digit)];
+            page.put(&letters, usize::from(length) * usize::from(at < count));
+        }
+        let Letters(letters, length) = self.endings[(rank.wrapping_mul(self.salt | 1) >> 61) as usize];
+        page.put(&letters, length.into());
+        page.push(&[separator]);
+    }
+
+    fn write_key(&mut self, page: &mut Page) {
+        let key = shuffle(self.position.wrapping_add(self.salt), KEY_BITS);
+        let mut text = [b' '; KEY_DIGITS + 1];
+        for (at, digit) in text[..KEY_DIGITS].iter_mut().rev().enumerate() {
+            *digit = b"0123456789abcdef"[(key >> (4 * at)) as usize % 16];
+        }
+        page.push(&text);
+        self.position = if self.position + 1 == self.period { 0 } else { self.position + 1 };
+    }
+
+    /// The rank alone decides the site and the folders, so a page that comes up again is the same line.
+    fn write_url(&mut self, page: &mut Page) {
+        let rank = self.ranks.draw(&mut self.random);
+        let mut traits = Random::new(rank ^ self.salt);
+        let site = traits.next() >> (44 + traits.below(16));
+        page.push(b"https://www.");
+        self.write_word(site + (1 << 16), b'.', page);
+        page.push(b"example/");
+        for depth in 0..1 + traits.below(4) {
+            let folder = shuffle(site << 16 | depth << 8 | traits.below(4 << (2 * depth)), 64);
+            self.write_word(folder >> 44, b'/', page);
+        }
+        self.write_word(rank, b'.', page);
+        page.push(b"html ");
+    }
+}
+
+fn salt(seed: u64) -> u64 {
+    Random::new(!seed).next()
+}
+
+pub fn position_of(key: &[u8], seed: u64) -> Option<u64> {
+    let digit = |&byte: &u8| char::from(byte).to_digit(16).filter(|_| !byte.is_ascii_uppercase());
+    let key: &[u8; KEY_DIGITS] = key.try_into().ok()?;
+    let number = key.iter().try_fold(0, |number, byte| Some(number << 4 | u64::from(digit(byte)?)))?;
+    Some(unshuffle(number, KEY_BITS).wrapping_sub(salt(seed)) % (1 << KEY_BITS))
+}
