@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod process;
+mod side_file;
 mod terminal;
 mod watch;
 

@@ -1,10 +1,13 @@
 //! The flags that change speed, memory, disk and what is shown, but never the result.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use tallymill::sys::machine;
 use tallymill::{Codec, Error, Result, Settings, Size};
+
+use crate::terminal::SharedScreen;
 
 const MIB: usize = 1 << 20;
 
@@ -64,7 +67,7 @@ impl SettingsArgs {
             fan_in: self.fan_in,
             block_size: self.block_size.map(bytes),
             cold: self.cold,
-            ..Settings::default()
+            file_system: Arc::new(SharedScreen),
         })
     }
 }

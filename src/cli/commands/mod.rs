@@ -1,5 +1,6 @@
 //! The commands, a file each.
 
+mod generate;
 mod manual;
 
 use clap::Subcommand;
@@ -8,6 +9,9 @@ use tallymill::Result;
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
+    /// Write a seeded synthetic corpus
+    Generate(generate::GenerateArgs),
+
     /// Print a script that completes flags in a shell
     Completions(manual::CompletionsArgs),
 
@@ -18,6 +22,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Generate(args) => args.run(),
             Self::Completions(args) => args.run(),
 
             Self::Man(args) => args.run(),

@@ -12,7 +12,8 @@ use tallymill::{Error, ErrorKind, Result};
 
 use crate::terminal;
 
-const GRACE: Duration = Duration::from_millis(500);
+pub const GRACE: Duration = Duration::from_millis(450);
+const LAST_WRITE: Duration = Duration::from_millis(30);
 
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
 
@@ -26,6 +27,9 @@ pub fn listen() -> Result<()> {
         if let Some(signal) = signals.forever().next() {
             CAUGHT.store(signal, Relaxed);
             thread::sleep(GRACE);
+            // On a thread of its own, since a terminal that has been paused would hold it up.
+            let _ = thread::Builder::new().spawn(terminal::give_up_screen);
+            thread::sleep(LAST_WRITE);
             die_if_caught();
         }
     })?;
@@ -49,7 +53,6 @@ pub fn check() -> Result<()> {
 pub fn die_if_caught() {
     let signal = CAUGHT.load(Relaxed);
     if signal != 0 {
-        terminal::restore();
         let _ = signal_hook::low_level::emulate_default_handler(signal);
         // The first process of a container cannot be ended by its own signal.
         process::exit(128 + signal);

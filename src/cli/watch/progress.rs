@@ -3,13 +3,18 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use crate::args::settings::{DisplayArgs, When};
-use crate::terminal::{self, Bar};
+use tallymill::Size;
 
+use crate::args::settings::{DisplayArgs, When};
+use crate::terminal;
+
+/// How often progress is shown and signals are looked for.
+pub const TICK: Duration = Duration::from_millis(100);
 /// Work that ends sooner than this never shows a bar.
 const BAR_DELAY: Duration = Duration::from_millis(200);
 const LINE_INTERVAL: Duration = Duration::from_secs(3);
 
+/// Shows progress until it is dropped.
 pub struct Progress {
     style: Style,
     due: Instant,
@@ -18,7 +23,7 @@ pub struct Progress {
 enum Style {
     Hidden,
     Lines,
-    Bar(Option<Bar>),
+    Bar,
 }
 
 impl Progress {
@@ -27,7 +32,7 @@ impl Progress {
             io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
         let (style, delay) = match display.progress {
             _ if display.quiet => (Style::Hidden, Duration::ZERO),
-            When::Auto | When::Always if can_draw => (Style::Bar(None), BAR_DELAY),
+            When::Auto | When::Always if can_draw => (Style::Bar, BAR_DELAY),
             When::Always => (Style::Lines, Duration::ZERO),
             When::Auto | When::Never => (Style::Hidden, Duration::ZERO),
         };
@@ -39,9 +44,9 @@ impl Progress {
         if Instant::now() < self.due {
             return;
         }
-        match &mut self.style {
+        match self.style {
             Style::Hidden => {}
-            Style::Bar(bar) => bar.get_or_insert_with(Bar::new).show(label, fraction, detail),
+            Style::Bar => terminal::show_bar(label, fraction, detail),
             Style::Lines => {
                 let percent = fraction.map_or(String::new(), |done| format!(" {}%", (done * 100.0) as u32));
                 terminal::say(format_args!("{label}{percent}: {detail}"));
@@ -49,6 +54,25 @@ impl Progress {
             }
         }
     }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        terminal::clear_bar();
+    }
+}
+
+/// The fraction done, and the amount, rate and time left in words. The first `head_start` bytes took no time.
+pub fn transfer(done: u64, total: Option<u64>, head_start: u64, elapsed: Duration) -> (Option<f64>, String) {
+    let moved = done.saturating_sub(head_start) as f64;
+    let mut detail = format!("{}, {}/s", Size(done), Size((moved / elapsed.as_secs_f64()) as u64));
+    let total = total.filter(|&total| total >= done.max(1));
+    if let Some(left) =
+        total.and_then(|total| time_left(moved / total.saturating_sub(head_start) as f64, elapsed))
+    {
+        detail += &format!(", {left}");
+    }
+    (total.map(|total| done as f64 / total as f64), detail)
 }
 
 /// The time left, in words, if `fraction` of the work took `elapsed`.
