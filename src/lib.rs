@@ -5,6 +5,8 @@
 mod base;
 mod contract;
 pub mod generate;
+#[allow(dead_code, unused_imports)]
+mod input;
 pub mod jobs;
 mod output;
 pub mod tokenize;
@@ -24,4 +26,5 @@ pub use contract::mapper::Mapper;
 pub use contract::reducer::{Reducer, Rows, Values};
 pub use contract::sink::{Encoder, Sink};
 pub use contract::value::Value;
+pub use input::{Input, InputFormat, Listed, Record};
 pub use output::{Compression, Output};

@@ -15,6 +15,8 @@ pub enum ErrorKind {
     Usage,
     /// Input or stored data is malformed, damaged or past a limit.
     Data,
+    /// Input may be sound, but is not what the options say, as when no record has the field.
+    Unsuited,
     /// The operating system refused an operation.
     Io,
     /// The job does not fit the memory cap.

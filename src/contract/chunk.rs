@@ -66,9 +66,36 @@ pub struct Chunk<'a> {
     pub split: u64,
     /// The bytes of the split before it. With `split`, it orders all the chunks of a job.
     pub offset: u64,
+    pub(crate) source: &'a dyn Locate,
+}
+
+/// Knows where in its file a chunk lies.
+pub(crate) trait Locate: Sync {
+    /// Names the place just past `before`, the first bytes of the chunk.
+    fn place(&self, before: &[u8]) -> String;
+}
+
+impl std::fmt::Debug for dyn Locate + '_ {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.place(&[]))
+    }
+}
+
+/// For chunks that tests make up.
+#[cfg(test)]
+impl Locate for () {
+    fn place(&self, before: &[u8]) -> String {
+        format!("byte {}", before.len())
+    }
 }
 
 impl<'a> Chunk<'a> {
+    /// Names the file and the line of the byte at `offset` in the text, for [`Error::at`](crate::Error::at).
+    /// It may read the file again, so call it only on the way to an error.
+    pub fn place(&self, offset: usize) -> String {
+        self.source.place(&self.text[..offset.min(self.text.len())])
+    }
+
     /// Calls `each` with every record, without its last terminator (LF or CRLF for text).
     ///
     /// The fields of a structured record come as one text, a line or more each.

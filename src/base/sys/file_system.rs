@@ -60,6 +60,11 @@ pub trait File: Send + Sync {
     /// Gives a [`Mode::Linkable`] file a name that is not yet taken.
     fn link(&self, path: &Path) -> io::Result<()>;
 
+    /// Waits up to `patience` for a pipe to have something to read, and says whether it has.
+    fn wait_readable(&self, _patience: std::time::Duration) -> bool {
+        true
+    }
+
     /// Gives the space of `range` back to the disk, where the file system can.
     fn discard(&self, _range: Range<u64>) {}
 
