@@ -8,6 +8,7 @@ pub mod generate;
 #[allow(dead_code, unused_imports)]
 mod input;
 pub mod jobs;
+pub mod key;
 mod output;
 pub mod tokenize;
 
