@@ -240,7 +240,17 @@ mod tests {
         let edges = edges.flat_map(|edge| [edge, !edge]);
         assert_ascending(&sorted(edges.clone().flat_map(i64::try_from)));
         assert_ascending(&sorted(edges.flat_map(u64::try_from)));
-        assert_ascending(&[f64::NEG_INFINITY, -2.5, -1e-320, -0.0, 0.0, 1e-320, 1.0, f64::MAX, f64::INFINITY]);
+        assert_ascending(&[
+            f64::NEG_INFINITY,
+            -2.5,
+            -1e-320,
+            -0.0,
+            0.0,
+            1e-320,
+            1.0,
+            f64::MAX,
+            f64::INFINITY,
+        ]);
     }
 
     #[test]

@@ -4,12 +4,17 @@
 
 mod base;
 mod contract;
+mod engine;
 pub mod generate;
 #[allow(dead_code, unused_imports)]
 mod input;
+mod job;
 pub mod jobs;
 pub mod key;
+mod merge;
 mod output;
+mod run;
+mod table;
 pub mod tokenize;
 
 pub use base::context::Context;
@@ -27,5 +32,7 @@ pub use contract::mapper::Mapper;
 pub use contract::reducer::{Reducer, Rows, Values};
 pub use contract::sink::{Encoder, Sink};
 pub use contract::value::Value;
+pub use engine::Checkpoint;
 pub use input::{Input, InputFormat, Listed, Record};
+pub use job::{Identity, Job, Phase, Running, Sorted, Sorter, Stats, Writer};
 pub use output::{Compression, Output};

@@ -5,6 +5,11 @@ use std::ops::{Deref, Range};
 /// Readable bytes, of any value, that follow every [`Text`].
 pub const PADDING: usize = 64;
 
+/// The mask of the first `count` bytes, at most 15, of a little-endian number.
+pub(crate) const fn low_bytes(count: usize) -> u128 {
+    (1 << (8 * count)) - 1
+}
+
 /// A byte string followed by at least [`PADDING`] readable bytes. It derefs to the string alone.
 #[derive(Clone, Copy, Debug)]
 pub struct Text<'a> {

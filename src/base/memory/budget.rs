@@ -10,8 +10,8 @@ use crate::base::sys::lock;
 
 /// Holds memory that it can give back on demand, as tables do by spilling.
 pub(crate) trait Reclaim: Send + Sync {
-    /// Frees `shortfall` bytes or as many as it can, and leaves them free from now on.
-    fn reclaim(&self, shortfall: usize) -> Result<()>;
+    /// Frees memory until the budget is within its limit or it has no more, and leaves that free from now on.
+    fn reclaim(&self) -> Result<()>;
 }
 
 /// The memory that a job may use. Reserve before allocating; a [`Reservation`] is released when dropped.
@@ -73,6 +73,11 @@ impl Budget {
         self.limit().saturating_sub(self.0.used.load(Relaxed))
     }
 
+    /// The bytes reserved, which pass the limit while room is being made.
+    pub(crate) fn used(&self) -> usize {
+        self.0.used.load(Relaxed)
+    }
+
     /// A reservation of no bytes, to resize later.
     pub fn empty(&self) -> Reservation {
         Reservation { budget: self.clone(), bytes: 0 }
@@ -106,7 +111,7 @@ impl Budget {
     fn make_room(&self, backing: &mut Backing, what: &dyn Display) -> Result<()> {
         let shortfall = self.0.used.load(Relaxed).saturating_sub(self.limit());
         if let Some(reclaimer) = self.0.reclaimer.get().and_then(Weak::upgrade).filter(|_| shortfall > 0) {
-            reclaimer.reclaim(shortfall)?;
+            reclaimer.reclaim()?;
         }
         let used = self.0.used.load(Relaxed);
         if used <= self.limit() {

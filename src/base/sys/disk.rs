@@ -90,8 +90,8 @@ impl File for fs::File {
     }
 
     #[cfg(target_os = "linux")]
-    fn discard(&self, range: std::ops::Range<u64>) {
-        linux::punch_hole(self, range);
+    fn discard(&self, range: std::ops::Range<u64>) -> bool {
+        linux::punch_hole(self, range)
     }
 
     #[cfg(target_os = "linux")]
@@ -139,10 +139,12 @@ mod linux {
         if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 
-    pub fn punch_hole(file: &File, range: Range<u64>) {
+    pub fn punch_hole(file: &File, range: Range<u64>) -> bool {
         let mode = libc::FALLOC_FL_PUNCH_HOLE | libc::FALLOC_FL_KEEP_SIZE;
         // SAFETY: the call takes an open descriptor and no pointer.
-        unsafe { libc::fallocate(file.as_raw_fd(), mode, range.start as _, (range.end - range.start) as _) };
+        unsafe {
+            libc::fallocate(file.as_raw_fd(), mode, range.start as _, (range.end - range.start) as _) == 0
+        }
     }
 
     pub fn advise(file: &File, range: Range<u64>, advice: i32) {

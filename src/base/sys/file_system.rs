@@ -65,8 +65,10 @@ pub trait File: Send + Sync {
         true
     }
 
-    /// Gives the space of `range` back to the disk, where the file system can.
-    fn discard(&self, _range: Range<u64>) {}
+    /// Gives the space of `range` back to the disk, and says whether the file system could.
+    fn discard(&self, _range: Range<u64>) -> bool {
+        false
+    }
 
     /// Starts reading `range` into the page cache, where the system can.
     fn prefetch(&self, _range: Range<u64>) {}

@@ -1,0 +1,14 @@
+//! The phases of a job, and all of its threads.
+
+mod checkpoint;
+mod lanes;
+mod mapping;
+mod merging;
+mod passes;
+mod reducing;
+pub mod threads;
+
+pub use checkpoint::Checkpoint;
+pub use lanes::Shuffle;
+pub use mapping::map;
+pub use reducing::Pull;

@@ -1,0 +1,216 @@
+//! The bounded table that a thread gathers entries in, and sorts.
+//!
+//! Keys up to 15 bytes sit in the slots with their values; longer ones go to an arena. At most half of the slots
+//! are used, which keeps searches short and leaves the other half for the radix sort to deal into. While hashing
+//! pays, equal keys are combined as they come. Otherwise entries are appended, and combined once sorted.
+
+mod arena;
+mod entry;
+mod insert;
+mod leaf;
+mod pool;
+mod sort;
+mod sorted;
+
+use std::mem::needs_drop;
+use std::sync::Arc;
+
+use ahash::RandomState;
+use arena::Arena;
+use entry::{Entry, Slots};
+use insert::{Insert, Staging};
+pub use pool::Pool;
+use pool::Share;
+pub use sorted::{BlockTaker, SortedTable};
+
+use crate::base::error::Result;
+use crate::base::simd::dispatch;
+use crate::base::size::{KIB, MIB};
+use crate::contract::combiner::Combiner;
+use crate::contract::emitter::Batch;
+use crate::contract::value::Value;
+
+const FEWEST_SLOTS: usize = 2048;
+const MOST_SLOTS: usize = 1 << 27;
+
+/// The bounds of a table.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// The most memory that it could ever be given.
+    pub share: usize,
+    /// The most bytes of key and encoded value in one entry.
+    pub longest: usize,
+}
+
+impl Bounds {
+    /// The memory that lets a new table take any one entry.
+    pub fn floor<V: Value>(self) -> usize {
+        let page = if self.huge_from() < self.longest + KIB { 2 * MIB } else { 64 * KIB };
+        let arena = (self.longest + Arena::<V>::HEADER + KIB).next_multiple_of(page);
+        footprint::<V>(FEWEST_SLOTS, arena) + size_of::<Staging>()
+    }
+
+    fn huge_from(self) -> usize {
+        if self.share >= 32 * MIB { 2 * MIB } else { usize::MAX }
+    }
+}
+
+fn footprint<V>(slots: usize, arena: usize) -> usize {
+    Slots::<V>::bytes(slots) + sort::working_memory(slots / 2) + arena
+}
+
+pub struct Table<V> {
+    slots: Slots<V>,
+    arena: Arena<V>,
+    /// The entries that are wholly in `slots`.
+    short: usize,
+    hashed: bool,
+    /// The keys given since it was last empty.
+    offered: usize,
+    longest: usize,
+    hasher: RandomState,
+    staging: Box<Staging>,
+    /// Last, so that memory is given back before it is offered to others.
+    share: Share,
+}
+
+impl<V: Value> Table<V> {
+    /// A small table. The caller has reserved [`Bounds::floor`] for it.
+    pub fn new<C: Combiner<V>>(pool: Arc<Pool>, bounds: Bounds) -> Result<Self> {
+        let floor = bounds.floor::<V>();
+        Ok(Self {
+            slots: Slots::new(FEWEST_SLOTS)?,
+            arena: Arena::new(bounds.share + floor, bounds.huge_from())?,
+            short: 0,
+            hashed: C::COMBINES && !needs_drop::<V>(),
+            offered: 0,
+            longest: bounds.longest,
+            hasher: RandomState::new(),
+            staging: Box::default(),
+            share: Share::new(pool, floor - size_of::<Staging>()),
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.short + self.arena.count()
+    }
+
+    fn capacity(&self) -> usize {
+        self.slots.len() / 2
+    }
+
+    /// What it holds once sorted, and what it may hold.
+    pub fn sorted_size(&self) -> (usize, usize) {
+        (Slots::<V>::bytes(self.len()) + self.arena.used(), self.share.limit())
+    }
+
+    /// Adds the keys of `batch` from `next` on. Returns the index of the first that is too long, or for which
+    /// the table is full.
+    pub fn insert<C: Combiner<V>>(
+        &mut self,
+        batch: &Batch<'_, V>,
+        mut next: usize,
+        combiner: &C,
+    ) -> Result<usize> {
+        loop {
+            next = dispatch(Insert { table: self, batch, next, combiner })?;
+            match batch.keys.get(next).map(|key| key.range().len()) {
+                Some(length) if length <= self.longest && self.make_room(length)? => {}
+                _ => return Ok(next),
+            }
+        }
+    }
+
+    /// Adds an entry without looking for its key, and says whether there was room. `encoded` is empty unless
+    /// the value owns memory.
+    pub fn append(&mut self, key: &[u8], value: &V, encoded: &[u8]) -> Result<bool> {
+        let fits = self.make_room(key.len() + encoded.len())?;
+        if fits {
+            self.arena.push_any(key, value, encoded);
+            self.offered += 1;
+        }
+        Ok(fits)
+    }
+
+    fn make_room(&mut self, bytes: usize) -> Result<bool> {
+        let needed = bytes + Arena::<V>::HEADER;
+        if self.arena.room() < needed {
+            let step = needed.max(self.arena.used() / 8);
+            let allowed = self.share.limit();
+            let granted =
+                [step, needed].into_iter().filter_map(|room| self.arena.limit_for(room)).find(|&limit| {
+                    let bytes = footprint::<V>(self.slots.len(), limit);
+                    bytes <= allowed && self.share.hold(bytes)
+                });
+            let Some(limit) = granted else { return Ok(false) };
+            self.arena.set_limit(limit);
+        }
+        if self.len() < self.capacity() { Ok(true) } else { self.grow() }
+    }
+
+    /// The slots that fill just as the arena does, if keys go on as they have been.
+    fn balanced_slots(&self, allowed: usize) -> usize {
+        let per_pair = 2 * size_of::<Entry<V>>() + 1 + self.arena.used().div_ceil(self.len().max(1));
+        let spare = allowed.saturating_sub(sort::working_memory(allowed / per_pair) + allowed / 64);
+        (2 * (spare / per_pair)).clamp(FEWEST_SLOTS, MOST_SLOTS)
+    }
+
+    fn grow(&mut self) -> Result<bool> {
+        let (allowed, old) = (self.share.limit(), self.slots.len());
+        // The entries fill half of the old slots, which stay until they have moved.
+        let kept = Slots::<V>::bytes(old / 2).next_multiple_of(2 * MIB).min(Slots::<V>::bytes(old));
+        let beside = kept + self.arena.limit();
+        let possible = allowed.saturating_sub(beside + sort::working_memory(2 * old)) / size_of::<Entry<V>>();
+        let count = (4 * old).min(possible).min(self.balanced_slots(allowed));
+        if count < old + old / 4 || !self.share.hold(footprint::<V>(count, beside)) {
+            return Ok(false);
+        }
+        let mut slots = Slots::new(count)?;
+        let moving =
+            if self.hashed { sort::gather(&mut self.slots, |head| !head.is_empty()) } else { self.short };
+        self.slots.keep(moving);
+        for (index, entry) in self.slots.iter().enumerate() {
+            let mut slot = index;
+            if self.hashed {
+                let head = entry.head();
+                let short = insert::hash_short(&self.hasher, head);
+                slot = insert::home(if head.in_arena() { head.linked().0 } else { short }, count);
+                while !slots[slot].head().is_empty() {
+                    slot = insert::after(slot, count);
+                }
+            }
+            slots[slot] = entry.duplicate();
+        }
+        self.slots = slots;
+        self.share.hold(footprint::<V>(count, self.arena.limit()));
+        Ok(true)
+    }
+
+    /// Empties a table that held `distinct` keys. If it was `full`, fits it to the keys and the memory that it had.
+    fn reset<C: Combiner<V>>(&mut self, distinct: usize, full: bool) -> Result<()> {
+        let (allowed, old) = (self.share.limit(), self.slots.len());
+        let balanced = self.balanced_slots(allowed);
+        let refit = footprint::<V>(old, 0) > allowed || full && balanced.abs_diff(old) > old / 16;
+        if full {
+            // Hashing a key costs about a fifth of sorting it.
+            self.hashed = C::COMBINES && !needs_drop::<V>() && distinct < self.offered - self.offered / 5;
+        }
+        (self.short, self.offered) = (0, 0);
+        self.arena.clear();
+        let count = if refit { balanced } else { old };
+        if footprint::<V>(count, self.arena.limit()) > allowed {
+            let room = allowed.saturating_sub(footprint::<V>(count, 2 * MIB)).min(self.arena.limit() / 2);
+            self.arena.set_limit(self.arena.limit_for(room).unwrap_or(0).min(self.arena.limit()));
+        }
+        if refit {
+            self.slots = Slots::new(FEWEST_SLOTS)?;
+            if self.share.hold(footprint::<V>(count, self.arena.limit())) {
+                self.slots = Slots::new(count)?;
+            }
+        } else if self.hashed {
+            self.slots.clear();
+        }
+        self.share.hold(footprint::<V>(self.slots.len(), self.arena.limit()));
+        Ok(())
+    }
+}
