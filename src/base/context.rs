@@ -1,12 +1,13 @@
 //! What all the parts of one job share.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::counters::{Counter, Counters, Meters};
 use super::error::{Error, ErrorKind, Result};
-use super::memory::Budget;
+use super::memory::{Budget, Reservation};
 use super::settings::{Settings, Sizing};
 use super::sys::{FileSystem, lock};
 
@@ -26,6 +27,7 @@ struct Shared {
     meters: Meters,
     counters: Counters,
     warnings: Mutex<Vec<String>>,
+    lasting: Mutex<BTreeMap<&'static str, Reservation>>,
     cancelled: AtomicBool,
     durable: AtomicBool,
 }
@@ -35,8 +37,8 @@ impl Context {
         let sizing = Sizing::new(&settings)?;
         let overhead = settings.overhead;
         let budget = Budget::new(sizing.memory - overhead, sizing.ceiling - overhead, overhead);
-        let (meters, counters, warnings, cancelled, durable) = Default::default();
-        let shared = Arc::new(Shared { settings, meters, counters, warnings, cancelled, durable });
+        let (meters, counters, warnings, lasting, cancelled, durable) = Default::default();
+        let shared = Arc::new(Shared { settings, meters, counters, warnings, lasting, cancelled, durable });
         Ok(Self { shared, sizing: Arc::new(sizing), budget })
     }
 
@@ -69,6 +71,11 @@ impl Context {
     /// The budget to reserve from before holding more than a few KiB.
     pub fn budget(&self) -> &Budget {
         &self.budget
+    }
+
+    /// Reserves `bytes` for the rest of the job, once however many threads ask for `what`.
+    pub(crate) fn reserve_once(&self, bytes: usize, what: &'static str) -> Result<()> {
+        lock(&self.shared.lasting).entry(what).or_insert_with(|| self.budget.empty()).resize(bytes, what)
     }
 
     /// Where files are read and written.

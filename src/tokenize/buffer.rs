@@ -46,6 +46,27 @@ impl<T> Buffer<T> {
             *self = self.clone();
         }
     }
+
+    /// If it has grown large, frees all but the first `kept` items.
+    pub(super) fn shrink(&mut self, kept: usize) {
+        if self.held.bytes() > KEPT_BYTES.max(2 * kept * size_of::<T>()) {
+            self.items.truncate(kept);
+            self.items.shrink_to_fit();
+            self.held.shrink(self.items.capacity() * size_of::<T>());
+        }
+    }
+
+    /// Adds copies of `filler` until it has at least `length` items.
+    pub fn fill_to(&mut self, length: usize, filler: T) -> Result<()>
+    where
+        T: Clone,
+    {
+        if length > self.items.len() {
+            self.make_room(length - self.items.len())?;
+            self.items.resize(length, filler);
+        }
+        Ok(())
+    }
 }
 
 impl<T> Clone for Buffer<T> {

@@ -22,9 +22,14 @@ impl Repair {
         if simdutf8::basic::from_utf8(&text).is_ok() {
             return Ok(text);
         }
-        buffer.make_room(self.pieces(&text).map(<[u8]>::len).sum::<usize>() + PADDING)?;
+        buffer.make_room(self.length(&text) + PADDING)?;
         self.pieces(&text).for_each(|piece| buffer.extend_from_slice(piece));
         Ok(Text::pad(buffer))
+    }
+
+    /// The length of `bytes` once repaired.
+    pub(super) fn length(self, bytes: &[u8]) -> usize {
+        self.pieces(bytes).map(<[u8]>::len).sum()
     }
 
     /// The repaired text, as its valid stretches and the replacements between them.

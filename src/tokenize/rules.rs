@@ -1,6 +1,6 @@
 //! What a token is.
 
-use std::path::PathBuf;
+use super::stop_words::StopWords;
 
 /// Where tokens begin and end.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,8 +50,8 @@ pub struct Rules {
     pub fold: Fold,
     /// The normal form: by default NFC for words and chars, and none for the rest.
     pub normalize: Option<Form>,
-    /// A file of tokens to drop, one a line.
-    pub stop_words: Option<PathBuf>,
+    /// Tokens to drop.
+    pub stop_words: Option<StopWords>,
     /// Tokens of fewer characters are dropped.
     pub min_length: usize,
     /// Tokens of more characters are dropped.
@@ -63,5 +63,32 @@ impl Rules {
     pub fn form(&self) -> Form {
         let unicode = matches!(self.split, Split::Words | Split::Chars);
         self.normalize.unwrap_or(if unicode { Form::Nfc } else { Form::None })
+    }
+
+    /// The rules as lines of "name: value", which differ if the tokens may.
+    pub fn describe(&self) -> String {
+        let split = match &self.split {
+            Split::Whitespace => "whitespace".into(),
+            Split::Lines => "lines".into(),
+            Split::Words => "words".into(),
+            Split::Chars => "chars".into(),
+            Split::Regex(pattern) => format!("regex {}", serde_json::Value::from(pattern.as_str())),
+        };
+        let fold = match self.fold {
+            Fold::None => "none",
+            Fold::Full => "full",
+            Fold::Turkic => "turkic",
+        };
+        let form = match self.form() {
+            Form::None => "none",
+            Form::Nfc => "nfc",
+            Form::Nfkc => "nfkc",
+        };
+        let stop_words = self.stop_words.as_ref().map_or("none".into(), StopWords::describe);
+        let (least, most) = (self.min_length, self.max_length.map_or("none".into(), |most| most.to_string()));
+        format!(
+            "--tokens: {split}\n--fold-case: {fold}\n--normalize: {form}\n--stop-words: {stop_words}\n\
+             --min-length: {least}\n--max-length: {most}\n"
+        )
     }
 }

@@ -1,5 +1,6 @@
-//! The vector scanner for blank-separated tokens and for lines.
+//! The vector scanner for blank-separated tokens, words and lines.
 
+use super::word_mask::WordMask;
 use crate::base::simd::{Kernel, Level, Simd};
 use crate::base::text::{Span, Text};
 
@@ -25,16 +26,20 @@ const BATCH_EDGES: usize = 2048;
 pub struct Scanner {
     level: Level,
     edges: Vec<u32>,
-    lines: Vec<Span>,
+    spans: Vec<Span>,
 }
 
 impl Default for Scanner {
     fn default() -> Self {
-        Self { level: Level::chosen(), edges: vec![0; BATCH_EDGES + 65], lines: Vec::new() }
+        Self::at(Level::chosen())
     }
 }
 
 impl Scanner {
+    pub(super) fn at(level: Level) -> Self {
+        Self { level, edges: vec![0; BATCH_EDGES + 65], spans: Vec::new() }
+    }
+
     /// Finds the runs of bytes other than space, tab, LF, CR and form feed.
     ///
     /// # Panics
@@ -44,13 +49,41 @@ impl Scanner {
         text: Text<'_>,
         mut each: impl FnMut(&[Span]) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.runs(text, Runs::new(NotBlank), |spans, _| each(spans))
+    }
+
+    /// Finds the words of ASCII text. A span that is not all ASCII holds any number of whole words.
+    pub(super) fn words<E>(
+        &mut self,
+        text: Text<'_>,
+        mut each: impl FnMut(&[Span]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut kept = std::mem::take(&mut self.spans);
+        self.runs(text, Runs::new(WordMask::default()), |spans, mask| {
+            if !mask.take_underscore_end() {
+                return each(spans);
+            }
+            kept.clear();
+            kept.extend(spans.iter().filter(|span| text[span.range()].iter().any(|&byte| byte != b'_')));
+            if kept.is_empty() { Ok(()) } else { each(&kept) }
+        })?;
+        self.spans = kept;
+        Ok(())
+    }
+
+    fn runs<M: Mask, E>(
+        &mut self,
+        text: Text<'_>,
+        mut mask: Runs<M>,
+        mut each: impl FnMut(&[Span], &mut M) -> Result<(), E>,
+    ) -> Result<(), E> {
         let (mut offset, mut open) = (0, 0);
         while offset <= text.len() {
             let count;
-            (offset, count) =
-                self.level.run(Edges { text, offset, edges: &mut self.edges, count: open, of: None });
+            (offset, count, mask) =
+                self.level.run(Edges { text, offset, edges: &mut self.edges, count: open, mask });
             if count > 1 {
-                each(Span::from_edges(&self.edges[..count]))?;
+                each(Span::from_edges(&self.edges[..count]), &mut mask.inside)?;
             }
             open = count % 2;
             self.edges[0] = self.edges[count.saturating_sub(1)];
@@ -90,56 +123,96 @@ impl Scanner {
             let count;
             // Half the room: each offset makes a span here, not every second one.
             let edges = &mut self.edges[BATCH_EDGES / 2..];
-            (offset, count) = self.level.run(Edges { text, offset, edges, count: 0, of: Some(terminator) });
-            self.lines.clear();
-            self.lines.extend(edges[..count].iter().map(|&end| {
+            (offset, count, _) = self.level.run(Edges { text, offset, edges, count: 0, mask: terminator });
+            self.spans.clear();
+            self.spans.extend(edges[..count].iter().map(|&end| {
                 let cr = DROP_CR && text[end.saturating_sub(1) as usize] == b'\r';
                 Span { start: std::mem::replace(&mut start, end + 1), end: end - u32::from(cr) }
             }));
             if offset > text.len() && (start as usize) < text.len() {
-                self.lines.push(Span::new(start as usize..text.len()));
+                self.spans.push(Span::new(start as usize..text.len()));
             }
-            if !self.lines.is_empty() {
-                each(&self.lines)?;
+            if !self.spans.is_empty() {
+                each(&self.spans)?;
             }
         }
         Ok(())
     }
 }
 
-/// Appends offsets to the first `count` of `edges` until they are full, and returns the next offset and count.
-struct Edges<'a> {
+/// Picks bytes out of a text, a block at a time and in order.
+pub(super) trait Mask {
+    /// The bytes picked among the 64 from `offset`, of which those `within` belong to the text.
+    fn next<S: Simd>(&mut self, simd: S, text: Text<'_>, offset: usize, within: u64) -> u64;
+}
+
+impl Mask for u8 {
+    #[inline(always)]
+    fn next<S: Simd>(&mut self, simd: S, text: Text<'_>, offset: usize, within: u64) -> u64 {
+        simd.any_of(text.load(offset), [*self]) & within
+    }
+}
+
+struct NotBlank;
+
+impl Mask for NotBlank {
+    #[inline(always)]
+    fn next<S: Simd>(&mut self, simd: S, text: Text<'_>, offset: usize, within: u64) -> u64 {
+        !simd.any_of(text.load(offset), BLANKS) & within
+    }
+}
+
+/// The start of each run of bytes that another mask picks, and the byte just past it.
+struct Runs<M> {
+    inside: M,
+    open: u64,
+}
+
+impl<M> Runs<M> {
+    fn new(inside: M) -> Self {
+        Self { inside, open: 0 }
+    }
+}
+
+impl<M: Mask> Mask for Runs<M> {
+    #[inline(always)]
+    fn next<S: Simd>(&mut self, simd: S, text: Text<'_>, offset: usize, within: u64) -> u64 {
+        let inside = self.inside.next(simd, text, offset, within);
+        inside ^ (inside << 1 | std::mem::replace(&mut self.open, inside >> 63))
+    }
+}
+
+/// The bytes of the block at `offset` that belong to `text`.
+#[inline(always)]
+pub(super) fn within(text: Text<'_>, offset: usize) -> u64 {
+    let left = text.len() - offset;
+    if left >= 64 { u64::MAX } else { (1 << left) - 1 }
+}
+
+/// Appends the offsets that `mask` picks to the first `count` of `edges`, until they are full.
+struct Edges<'a, M> {
     text: Text<'a>,
     offset: usize,
     edges: &'a mut [u32],
     count: usize,
-    /// The byte to find; else the starts and ends of tokens, in which case an odd `count` means one is open.
-    of: Option<u8>,
+    mask: M,
 }
 
-impl Kernel for Edges<'_> {
-    type Output = (usize, usize);
+impl<M: Mask> Kernel for Edges<'_, M> {
+    /// The `offset`, `count` and `mask` to go on with.
+    type Output = (usize, usize, M);
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> (usize, usize) {
-        let Self { text, mut offset, edges, mut count, of } = self;
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let Self { text, mut offset, edges, mut count, mut mask } = self;
         assert!(text.len() < u32::MAX as usize, "text of 4 GiB or more");
-        let mut in_token = count as u64 % 2;
         while offset <= text.len()
             && let Some(room) = edges[count..].first_chunk_mut()
         {
-            let left = text.len() - offset;
-            let within = if left >= 64 { u64::MAX } else { (1 << left) - 1 };
-            let mask = if let Some(byte) = of {
-                simd.any_of(text.load(offset), [byte]) & within
-            } else {
-                let token = !simd.any_of(text.load(offset), BLANKS) & within;
-                token ^ (token << 1 | std::mem::replace(&mut in_token, token >> 63))
-            };
-            count += simd.positions(mask, offset as u32, room);
+            count += simd.positions(mask.next(simd, text, offset, within(text, offset)), offset as u32, room);
             offset += 64;
         }
-        (offset, count)
+        (offset, count, mask)
     }
 }
 
@@ -168,7 +241,7 @@ mod tests {
                     .map(|line| line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line))
                     .collect();
                 for level in Level::available() {
-                    let (mut scanner, mut found) = (Scanner { level, ..Scanner::default() }, Vec::new());
+                    let (mut scanner, mut found) = (Scanner::at(level), Vec::new());
                     let mut keep = |spans: &[Span]| {
                         found.extend(spans.iter().map(|span| &text.bytes()[span.range()]));
                         Ok::<(), ()>(())

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use tallymill::jobs::Tokens;
-use tallymill::tokenize::{Fold, Form, Rules, Split};
+use tallymill::sys::Disk;
+use tallymill::tokenize::{Fold, Form, Rules, Split, StopWords};
 use tallymill::{Error, Result};
 
 #[derive(Args, Clone, Debug)]
@@ -86,7 +87,7 @@ impl TokenArgs {
             split,
             fold: self.fold()?,
             normalize,
-            stop_words: self.stop_words.clone(),
+            stop_words: self.stop_words.as_ref().map(|path| StopWords::read(path, &Disk)).transpose()?,
             min_length: self.min_length.unwrap_or(0),
             max_length: self.max_length,
         };

@@ -1,9 +1,13 @@
 //! The mappers that count tokens.
 
+mod documents;
+mod seen;
+
 use std::ops::RangeInclusive;
 
-use crate::tokenize::{Buffer, Repair, Rules, Scanner, Split};
-use crate::{Chunk, Context, Cut, Emitter, Error, Framing, Mapper, Result};
+use self::documents::Documents;
+use crate::tokenize::{KeyFinder, Rules, Tokenizer};
+use crate::{Chunk, Context, Emitter, Error, Framing, Mapper, Result, Value};
 
 /// What a count counts. The default is single tokens between blanks.
 #[derive(Clone, Debug)]
@@ -25,52 +29,75 @@ impl Default for Tokens {
 impl Tokens {
     /// The mapper that emits 1 for each key. With `valid_text`, bytes that are not UTF-8 become U+FFFD first.
     pub fn counter(&self, valid_text: bool) -> Result<impl Mapper<u64> + use<>> {
-        let lines = self.rules.split == Split::Lines;
-        Ok(Counter { lines, valid_text, scanner: Scanner::default(), repaired: None })
+        let tokenizer = Tokenizer::new(&self.rules, self.ngrams.clone(), valid_text)?;
+        Ok(Counter::<Occurrences> { tokenizer, working: None })
     }
 
-    /// As [`Self::counter`], with a second number that is 1 the first time that a record holds the key.
-    pub fn document_counter(&self, _valid_text: bool) -> Result<impl Mapper<(u64, u64)> + use<>> {
-        Err::<Counter, _>(Error::usage("--doc-freq is not supported"))
+    /// As [`Self::counter`], with a second number that is 1 once for each record that holds the key.
+    pub fn document_counter(&self, valid_text: bool) -> Result<impl Mapper<(u64, u64)> + use<>> {
+        let tokenizer = Tokenizer::new(&self.rules, self.ngrams.clone(), valid_text)?.numbered();
+        Ok(Counter::<Documents> { tokenizer, working: None })
     }
 
     /// The options as lines of "name: value".
     pub fn describe(&self) -> String {
-        format!("tokens: {self:?}\n")
+        let (least, most) = (self.ngrams.start(), self.ngrams.end());
+        let doc_freq = if self.doc_freq { "on" } else { "off" };
+        format!("{}--ngrams: {least}-{most}\n--doc-freq: {doc_freq}\n", self.rules.describe())
     }
 }
 
-#[derive(Clone)]
-struct Counter {
-    lines: bool,
-    valid_text: bool,
-    scanner: Scanner,
-    repaired: Option<Buffer>,
+/// Gives one thread's keys their values.
+trait Tally: Send + 'static {
+    type Value: Value;
+
+    fn new(context: &Context) -> Self;
+
+    fn count(&mut self, finder: &mut KeyFinder, chunk: &Chunk<'_>, out: &mut Emitter<Self::Value>) -> Result<()>;
 }
 
-impl Mapper<u64> for Counter {
+struct Occurrences;
+
+impl Tally for Occurrences {
+    type Value = u64;
+
+    fn new(_: &Context) -> Self {
+        Self
+    }
+
+    fn count(&mut self, finder: &mut KeyFinder, chunk: &Chunk<'_>, out: &mut Emitter<u64>) -> Result<()> {
+        finder.find(chunk, |keys| out.emit_all(keys.text, keys.spans, 1))
+    }
+}
+
+struct Counter<T> {
+    tokenizer: Tokenizer,
+    working: Option<(KeyFinder, T)>,
+}
+
+impl<T> Clone for Counter<T> {
+    fn clone(&self) -> Self {
+        Self { tokenizer: self.tokenizer.clone(), working: None }
+    }
+}
+
+impl<T: Tally> Mapper<T::Value> for Counter<T> {
     fn framing(&self) -> Framing {
-        Framing { cut: if self.lines { Cut::KeyLine } else { Cut::Blank }, ..Framing::default() }
+        self.tokenizer.framing()
     }
 
     fn setup(&mut self, context: &Context) -> Result<()> {
-        self.repaired = self.valid_text.then(|| Buffer::new(context.budget()));
+        self.working = Some((self.tokenizer.start(context)?, T::new(context)));
         Ok(())
     }
 
-    fn map(&mut self, chunk: &Chunk<'_>, out: &mut Emitter<u64>) -> Result<()> {
-        let repair = |buffer| Repair::Unicode.apply(chunk.text, buffer);
-        let text = self.repaired.as_mut().map_or(Ok(chunk.text), repair)?;
-        if self.lines {
-            self.scanner.lines(text, |keys| out.emit_all(text, keys, 1))
-        } else {
-            self.scanner.whitespace(text, |keys| out.emit_all(text, keys, 1))
-        }
+    fn map(&mut self, chunk: &Chunk<'_>, out: &mut Emitter<T::Value>) -> Result<()> {
+        let (finder, tally) = self.working.as_mut().ok_or_else(|| Error::task("`map` was called before `setup`"))?;
+        tally.count(finder, chunk, out)
     }
-}
 
-impl Mapper<(u64, u64)> for Counter {
-    fn map(&mut self, _: &Chunk<'_>, _: &mut Emitter<(u64, u64)>) -> Result<()> {
-        Err(Error::usage("--doc-freq is not supported"))
+    fn cleanup(&mut self, _: &mut Emitter<T::Value>) -> Result<()> {
+        self.working = None;
+        Ok(())
     }
 }
