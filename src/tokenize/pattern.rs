@@ -62,7 +62,7 @@ impl Matcher {
             let mut input = Input::new(&text[line.range()]);
             let mut last_end = None;
             while !input.is_done() && self.regex.search_slots_with(&mut self.cache, &input, slots).is_some() {
-                let offset = |slot: usize| slots[slot].as_ref().map_or(0, NonMaxUsize::get);
+                let offset = |slot: usize| slots[slot].map_or(0, NonMaxUsize::get);
                 // An empty match where the last one ended would be found for ever.
                 let stuck = last_end.replace(offset(1)) == Some(offset(1));
                 input.set_start(if stuck { input.start() + 1 } else { offset(1) });

@@ -43,6 +43,7 @@ impl Mask for WordMask {
 
         let (point, apostrophe) = (simd.any_of(block, *b"."), simd.any_of(block, *b"'"));
         let joining = (point | apostrophe) & (amid_letters | amid_digits)
+            | simd.any_of(block, *b":") & amid_letters
             | simd.any_of(block, *b",;") & amid_digits
             // Hebrew ends words with an apostrophe, and has quotation marks inside them.
             | (apostrophe | simd.any_of(block, *b"\"") & before(wide, false)) & after_wide;

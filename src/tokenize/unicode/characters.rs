@@ -4,6 +4,7 @@ use icu_properties::props::{
     ExtendedPictographic, GeneralCategory, GeneralCategoryGroup as Group, GraphemeClusterBreak, WordBreak,
 };
 use icu_properties::{CodePointMapData, CodePointSetData};
+use icu_segmenter::WordSegmenter;
 
 use super::library::{is_letter_or_digit, may_need_dictionary};
 use super::rewrite::Rewriter;
@@ -176,12 +177,17 @@ fn word_class(character: char) -> Class {
     let parts_words = [Group::Punctuation, Group::Separator, Group::Symbol, Group::Control]
         .iter()
         .any(|group| group.contains(category));
+    // The segmenter's rules can be a Unicode version behind the properties, and not know a new letter.
+    let joins = |known: char| {
+        let segmenter = WordSegmenter::new_for_non_complex_scripts(Default::default());
+        letter && segmenter.segment_str(&String::from_iter([known, character])).count() == 2
+    };
     match CodePointMapData::<WordBreak>::new().get(character) {
         // A joiner ties a pictograph to what precedes it.
         _ if CodePointSetData::new::<ExtendedPictographic>().contains(character) => Class::Other,
         _ if may_need_dictionary(character).is_some() => Class::Other,
-        WordBreak::ALetter | WordBreak::HebrewLetter | WordBreak::Numeric if letter => Class::Letter,
-        WordBreak::Katakana if letter => Class::Katakana,
+        WordBreak::ALetter | WordBreak::HebrewLetter | WordBreak::Numeric if joins('a') => Class::Letter,
+        WordBreak::Katakana if joins('カ') => Class::Katakana,
         WordBreak::MidLetter
         | WordBreak::MidNum
         | WordBreak::MidNumLet

@@ -98,7 +98,7 @@ fn every_character_in_the_table_behaves_as_in_the_library() {
     // The large blocks of Han, Hangul and private use are alike throughout.
     let sampled = |code: &u32| !matches!(code, 0x3500..0x9F00 | 0xAD00..0xF800) || code.is_multiple_of(61);
     let characters = (0x80..=0xFFFF).filter(sampled).filter_map(char::from_u32);
-    let text: String = characters.map(|c| format!("a{c}{c}1{c}世{c}カ{c} 가{c}\n")).collect();
+    let text: String = characters.map(|c| format!("a{c}{c}1{c}世{c}カ{c} 가{c} a\u{200d}{c}\n")).collect();
     for (split, form) in [(Split::Words, Form::Nfkc), (Split::Chars, Form::Nfc), (Split::Whitespace, Form::Nfkc)] {
         let rules = Rules { split, fold: Fold::Full, normalize: Some(form), ..Rules::default() };
         let mut finder = finder(&rules);
