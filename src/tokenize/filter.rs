@@ -83,7 +83,11 @@ impl Filter {
     /// None if all do.
     pub fn new(rules: &Rules, stop_words: Option<Arc<StopSet>>) -> Option<Self> {
         let drops = rules.min_length > 0 || rules.max_length.is_some() || stop_words.is_some();
-        drops.then(|| Self { least: rules.min_length, most: rules.max_length.unwrap_or(usize::MAX), stop_words })
+        drops.then(|| Self {
+            least: rules.min_length,
+            most: rules.max_length.unwrap_or(usize::MAX),
+            stop_words,
+        })
     }
 
     #[inline(always)]

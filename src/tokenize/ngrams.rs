@@ -50,7 +50,8 @@ impl Joiner {
             let record = tokens.records.get(index).copied().unwrap_or(0);
             // Every size is written, and those that fit the phrase are kept: its length cannot be predicted.
             for size in least..most + 1 {
-                keys[count] = Span { start: self.starts[after.saturating_sub(size)], end: self.starts[after] - 1 };
+                keys[count] =
+                    Span { start: self.starts[after.saturating_sub(size)], end: self.starts[after] - 1 };
                 records[count] = record;
                 count += usize::from(size <= depth);
             }

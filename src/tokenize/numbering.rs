@@ -73,7 +73,9 @@ impl Kernel for Index<'_> {
                 }
             }
             Records::Listed(boundaries) => {
-                for boundary in boundaries.iter().filter(|boundary| boundary.ends_record || *unit == Unit::Field) {
+                for boundary in
+                    boundaries.iter().filter(|boundary| boundary.ends_record || *unit == Unit::Field)
+                {
                     match (boundary.end as usize).checked_sub(1) {
                         Some(last) => blocks[last / 64].last_bytes |= 1 << (last % 64),
                         None => *open += 1,

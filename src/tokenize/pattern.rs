@@ -21,10 +21,13 @@ impl Pattern {
     /// Compiles `pattern`. With `valid_text`, one that could match a part of a character is refused.
     pub fn new(pattern: &str, valid_text: bool) -> Result<Self> {
         let config = Regex::config().utf8_empty(false).hybrid_cache_capacity(1 << 20);
-        let built = Regex::builder().configure(config).syntax(syntax::Config::new().utf8(valid_text)).build(pattern);
+        let built =
+            Regex::builder().configure(config).syntax(syntax::Config::new().utf8(valid_text)).build(pattern);
         built.map(Self).map_err(|error| match error.syntax_error() {
             Some(cause) => Error::usage(format_args!("--regex: {cause}")),
-            None => Error::usage("--regex: the pattern is too large; use smaller counts in {}, or (?-u) for ASCII"),
+            None => Error::usage(
+                "--regex: the pattern is too large; use smaller counts in {}, or (?-u) for ASCII",
+            ),
         })
     }
 

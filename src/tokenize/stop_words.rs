@@ -43,7 +43,9 @@ impl StopWords {
         let text = valid.split('\0').next().unwrap_or_default();
         if text.len() < bytes.len() {
             let line = text.matches('\n').count() + 1;
-            return Err(refuse(format!("line {line} is not UTF-8 text; save the file for --stop-words as UTF-8")));
+            return Err(refuse(format!(
+                "line {line} is not UTF-8 text; save the file for --stop-words as UTF-8"
+            )));
         }
         Ok(Self::new(text))
     }

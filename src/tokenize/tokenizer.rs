@@ -14,10 +14,10 @@ use super::repair::Repair;
 use super::rules::{Form, Rules, Split};
 use crate::base::context::Context;
 use crate::base::error::{Error, Result};
+use crate::base::memory::Reservation;
 use crate::base::size::{KIB, MIB, Size};
 use crate::base::sys::lock;
 use crate::base::text::{Span, Text};
-use crate::base::memory::Reservation;
 use crate::contract::chunk::{Boundary, Chunk, Cut, Framing, Records};
 
 const LONGEST_NGRAM: usize = 1000;
@@ -63,7 +63,9 @@ impl Tokenizer {
         }
         if let Some(most) = rules.max_length.filter(|&most| most < rules.min_length) {
             let least = rules.min_length;
-            return Err(Error::usage(format_args!("no token fits --min-length {least} and --max-length {most}")));
+            return Err(Error::usage(format_args!(
+                "no token fits --min-length {least} and --max-length {most}"
+            )));
         }
         if rules.max_length == Some(0) && rules.split != Split::Lines {
             return Err(Error::usage("--max-length 0 drops every token; leave it out for no limit"));
@@ -72,7 +74,14 @@ impl Tokenizer {
             Split::Regex(pattern) => Some(Pattern::new(pattern, valid_text)?),
             _ => None,
         };
-        Ok(Self { rules: rules.clone(), ngrams, valid_text, numbered: false, pattern, stop_words: Arc::default() })
+        Ok(Self {
+            rules: rules.clone(),
+            ngrams,
+            valid_text,
+            numbered: false,
+            pattern,
+            stop_words: Arc::default(),
+        })
     }
 
     /// The same, and its keys say which record they are from.
@@ -114,7 +123,8 @@ impl Tokenizer {
         let steps = Steps {
             filter: Filter::new(&self.rules, stop_words.clone()),
             records: self.numbered.then(|| Numbering::new(Unit::Record, budget)),
-            ngrams: joins.then(|| (Numbering::new(Unit::Field, budget), Joiner::new(self.ngrams.clone(), budget))),
+            ngrams: joins
+                .then(|| (Numbering::new(Unit::Field, budget), Joiner::new(self.ngrams.clone(), budget))),
             dropped: 0,
             kept: Vec::new(),
             record_numbers: Vec::new(),

@@ -28,7 +28,9 @@ impl Script {
     pub fn reserve(self, context: &Context) -> Result<()> {
         match self {
             Self::Han => context.reserve_once(2112 * KIB, "the Chinese and Japanese dictionary"),
-            Self::SoutheastAsian => context.reserve_once(1152 * KIB, "the Thai, Lao, Khmer and Burmese dictionaries"),
+            Self::SoutheastAsian => {
+                context.reserve_once(1152 * KIB, "the Thai, Lao, Khmer and Burmese dictionaries")
+            }
         }
     }
 }
@@ -44,9 +46,12 @@ impl Dictionary {
     #[cold]
     pub fn load(context: &Context) -> Result<Self> {
         Script::Han.reserve(context)?;
-        let id = DataIdentifierBorrowed::for_marker_attributes(DataMarkerAttributes::from_str_or_panic("cjdict"));
-        let response = DataProvider::<SegmenterDictionaryAutoV2>::load(&Baked, DataRequest { id, ..Default::default() });
-        let Some(DictionaryBreakData::Char16Trie(trie)) = response.ok().and_then(|data| data.payload.get_static())
+        let id =
+            DataIdentifierBorrowed::for_marker_attributes(DataMarkerAttributes::from_str_or_panic("cjdict"));
+        let response =
+            DataProvider::<SegmenterDictionaryAutoV2>::load(&Baked, DataRequest { id, ..Default::default() });
+        let Some(DictionaryBreakData::Char16Trie(trie)) =
+            response.ok().and_then(|data| data.payload.get_static())
         else {
             return Err(Error::task("this build of ICU4X lacks the Chinese and Japanese dictionary"));
         };
@@ -59,7 +64,9 @@ impl Dictionary {
     #[inline]
     pub fn first_word(&mut self, run: &[u8]) -> usize {
         let (characters, _) = run.as_chunks::<WIDTH>();
-        let code = |index: usize| characters[index].iter().fold(0u16, |code, &byte| code << 6 | u16::from(byte & 0x3F));
+        let code = |index: usize| {
+            characters[index].iter().fold(0u16, |code, &byte| code << 6 | u16::from(byte & 0x3F))
+        };
         let (first, mask) = (code(0), self.firsts.len() - 1);
         let known = &mut self.firsts[usize::from(first) & mask];
         if known.0 != first {

@@ -42,7 +42,8 @@ impl Library {
         match self.split {
             Split::Words => piece.utf8_chunks().try_for_each(|chunk| self.words(chunk.valid(), each)),
             Split::Chars => piece.utf8_chunks().try_for_each(|chunk| {
-                let clusters = segments(chunk.valid(), GraphemeClusterSegmenter::new().segment_str(chunk.valid()));
+                let clusters =
+                    segments(chunk.valid(), GraphemeClusterSegmenter::new().segment_str(chunk.valid()));
                 for cluster in clusters.filter(|cluster| !cluster.trim().is_empty()) {
                     each(self.rewriter.rewrite(cluster).as_bytes())?;
                 }
@@ -68,13 +69,16 @@ impl Library {
         }
         // Dictionaries hold composed words only.
         let Rewriter { fold, form } = self.rewriter;
-        let text = if form == Form::None { text.into() } else { ComposingNormalizer::new_nfc().normalize(text) };
+        let text =
+            if form == Form::None { text.into() } else { ComposingNormalizer::new_nfc().normalize(text) };
         let done = fold == Fold::None && form != Form::Nfkc;
         let segmenter = self.words.get_or_insert_with(|| WordSegmenter::new_dictionary(Default::default()));
         // The library's own verdict goes by a segment's last character, and misses some words.
         segments(&text, segmenter.segment_str(&text))
             .filter(|segment| segment.chars().any(is_letter_or_digit))
-            .try_for_each(|word| each(if done { word.into() } else { self.rewriter.rewrite(word) }.as_bytes()))
+            .try_for_each(|word| {
+                each(if done { word.into() } else { self.rewriter.rewrite(word) }.as_bytes())
+            })
     }
 
     /// Room for the rewritten copies that are alive at once, and for the lists of breaks that dictionaries make.
@@ -82,7 +86,8 @@ impl Library {
         let texts = || piece.utf8_chunks().map(|chunk| chunk.valid());
         let normal: usize = texts().map(|text| self.rewriter.normal_length(text)).sum();
         let listed = texts().flat_map(str::chars).filter_map(may_need_dictionary).count();
-        3 * normal.max(piece.len()) + if self.split == Split::Words { 2 * size_of::<usize>() * listed } else { 0 }
+        3 * normal.max(piece.len())
+            + if self.split == Split::Words { 2 * size_of::<usize>() * listed } else { 0 }
     }
 }
 
@@ -107,7 +112,9 @@ pub(super) fn may_need_dictionary(character: char) -> Option<Script> {
         0x0E00..=0x0EFF | 0x1000..=0x109F | 0x1780..=0x17FF | 0xA9E0..=0xA9FF | 0xAA60..=0xAA7F => {
             Some(Script::SoutheastAsian)
         }
-        0x2E80..=0x2FDF | 0x3005..=0x3007 | 0x3021..=0x309F | 0x3400..=0x9FFF | 0xF900..=0xFAFF => Some(Script::Han),
+        0x2E80..=0x2FDF | 0x3005..=0x3007 | 0x3021..=0x309F | 0x3400..=0x9FFF | 0xF900..=0xFAFF => {
+            Some(Script::Han)
+        }
         0x1_6FE0..=0x1_B2FF | 0x1_F200 | 0x2_0000..=0x3_FFFF => Some(Script::Han),
         _ => None,
     }

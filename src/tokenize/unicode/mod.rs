@@ -75,7 +75,8 @@ impl Segmenter {
         let mut class = self.characters.at(stretch, 0)?.class;
         while at < stretch.len() {
             let (end, written) = self.characters.spell(stretch, at, class, out)?;
-            let next = if end == stretch.len() { Class::Gap } else { self.characters.at(stretch, end)?.class };
+            let next =
+                if end == stretch.len() { Class::Gap } else { self.characters.at(stretch, end)?.class };
             if class.breaks_before(next) {
                 match if piece == at { class } else { Class::Other } {
                     Class::Letter | Class::Katakana => out.commit(written)?,

@@ -37,7 +37,8 @@ impl Rewriter {
 
     /// The length of `text` once normalized, found without holding it.
     pub(super) fn normal_length(self, text: &str) -> usize {
-        let length = |to: ComposingNormalizerBorrowed<'_>| to.normalize_iter(text.chars()).map(char::len_utf8).sum();
+        let length =
+            |to: ComposingNormalizerBorrowed<'_>| to.normalize_iter(text.chars()).map(char::len_utf8).sum();
         self.normalizer().map_or(text.len(), length)
     }
 

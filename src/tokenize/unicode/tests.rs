@@ -22,7 +22,9 @@ fn found(finder: &mut Finder, text: &str) -> Vec<String> {
     let padded = [text.as_bytes(), &b"\x80a".repeat(32)].concat();
     let mut tokens = Vec::new();
     let mut keep = |found: crate::tokenize::gather::Found<'_>| {
-        tokens.extend(found.tokens.iter().map(|span| String::from_utf8(found.text[span.range()].into()).unwrap()));
+        tokens.extend(
+            found.tokens.iter().map(|span| String::from_utf8(found.text[span.range()].into()).unwrap()),
+        );
         Ok(())
     };
     finder.find(Text::new(&padded, text.len()), &mut keep).unwrap();
@@ -53,7 +55,12 @@ fn any_rules() -> impl Strategy<Value = Rules> {
     let split = prop::sample::select(vec![Split::Words, Split::Words, Split::Chars, Split::Whitespace]);
     let fold = prop::sample::select(vec![Fold::None, Fold::Full, Fold::Turkic]);
     let form = prop::sample::select(vec![Form::None, Form::Nfc, Form::Nfkc]);
-    (split, fold, form).prop_map(|(split, fold, form)| Rules { split, fold, normalize: Some(form), ..Rules::default() })
+    (split, fold, form).prop_map(|(split, fold, form)| Rules {
+        split,
+        fold,
+        normalize: Some(form),
+        ..Rules::default()
+    })
 }
 
 fn text_of(pieces: &'static str) -> impl Strategy<Value = String> {
@@ -99,7 +106,9 @@ fn every_character_in_the_table_behaves_as_in_the_library() {
     let sampled = |code: &u32| !matches!(code, 0x3500..0x9F00 | 0xAD00..0xF800) || code.is_multiple_of(61);
     let characters = (0x80..=0xFFFF).filter(sampled).filter_map(char::from_u32);
     let text: String = characters.map(|c| format!("a{c}{c}1{c}世{c}カ{c} 가{c} a\u{200d}{c}\n")).collect();
-    for (split, form) in [(Split::Words, Form::Nfkc), (Split::Chars, Form::Nfc), (Split::Whitespace, Form::Nfkc)] {
+    for (split, form) in
+        [(Split::Words, Form::Nfkc), (Split::Chars, Form::Nfc), (Split::Whitespace, Form::Nfkc)]
+    {
         let rules = Rules { split, fold: Fold::Full, normalize: Some(form), ..Rules::default() };
         let mut finder = finder(&rules);
         for line in text.split('\n') {

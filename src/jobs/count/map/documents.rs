@@ -34,10 +34,22 @@ impl Tally for Documents {
     fn new(context: &Context) -> Self {
         let share = context.budget().limit() / context.sizing().threads;
         let seen = Seen::new(context.budget(), share / 8);
-        Self { context: context.clone(), share, seen, values: Vec::new(), repeats: Vec::new(), overflow: None }
+        Self {
+            context: context.clone(),
+            share,
+            seen,
+            values: Vec::new(),
+            repeats: Vec::new(),
+            overflow: None,
+        }
     }
 
-    fn count(&mut self, finder: &mut KeyFinder, chunk: &Chunk<'_>, out: &mut Emitter<(u64, u64)>) -> Result<()> {
+    fn count(
+        &mut self,
+        finder: &mut KeyFinder,
+        chunk: &Chunk<'_>,
+        out: &mut Emitter<(u64, u64)>,
+    ) -> Result<()> {
         finder.find(chunk, |keys| self.add(keys, out))?;
         let ended = self.overflow.take_if(|overflow| !finder.is_open(overflow.record));
         ended.map_or(Ok(()), |overflow| overflow.drain(&mut self.seen, out))

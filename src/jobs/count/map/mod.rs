@@ -53,7 +53,12 @@ trait Tally: Send + 'static {
 
     fn new(context: &Context) -> Self;
 
-    fn count(&mut self, finder: &mut KeyFinder, chunk: &Chunk<'_>, out: &mut Emitter<Self::Value>) -> Result<()>;
+    fn count(
+        &mut self,
+        finder: &mut KeyFinder,
+        chunk: &Chunk<'_>,
+        out: &mut Emitter<Self::Value>,
+    ) -> Result<()>;
 }
 
 struct Occurrences;
@@ -92,7 +97,8 @@ impl<T: Tally> Mapper<T::Value> for Counter<T> {
     }
 
     fn map(&mut self, chunk: &Chunk<'_>, out: &mut Emitter<T::Value>) -> Result<()> {
-        let (finder, tally) = self.working.as_mut().ok_or_else(|| Error::task("`map` was called before `setup`"))?;
+        let (finder, tally) =
+            self.working.as_mut().ok_or_else(|| Error::task("`map` was called before `setup`"))?;
         tally.count(finder, chunk, out)
     }
 

@@ -48,7 +48,13 @@ impl Seen {
 
     /// Adds keys until the set is full, and returns how many. The second number of each one's value says
     /// whether it is new in its record.
-    pub fn mark(&mut self, text: Text<'_>, keys: &[Span], records: &[u64], values: &mut [(u64, u64)]) -> Result<usize> {
+    pub fn mark(
+        &mut self,
+        text: Text<'_>,
+        keys: &[Span],
+        records: &[u64],
+        values: &mut [(u64, u64)],
+    ) -> Result<usize> {
         self.slots.fill_to(FIRST_SLOTS, Slot::default())?;
         let mut done = 0;
         loop {
@@ -62,7 +68,13 @@ impl Seen {
 
     /// As [`Self::mark`], as long as keys are short and their first slots are free or theirs. Whether a key is
     /// new cannot be predicted, so nothing here branches on it.
-    fn mark_at_home(&mut self, text: Text<'_>, keys: &[Span], records: &[u64], values: &mut [(u64, u64)]) -> usize {
+    fn mark_at_home(
+        &mut self,
+        text: Text<'_>,
+        keys: &[Span],
+        records: &[u64],
+        values: &mut [(u64, u64)],
+    ) -> usize {
         let (mut current, mut count, mut done) = (self.record, self.count, 0);
         let (slots, hasher) = (&mut self.slots[..], &self.hasher);
         let mask = slots.len() - 1;
@@ -133,7 +145,9 @@ impl Seen {
             if slot.record != self.record {
                 return Err(Some((index, wanted)));
             }
-            if slot.low == wanted.low && if long { self.long_key(slot) == Some(&key) } else { slot.high == wanted.high } {
+            if slot.low == wanted.low
+                && if long { self.long_key(slot) == Some(&key) } else { slot.high == wanted.high }
+            {
                 return Ok(());
             }
         }
