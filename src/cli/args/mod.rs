@@ -1,5 +1,6 @@
 //! Groups of flags that several commands share, as typed and as resolved.
 
-#[allow(dead_code)]
 pub mod input;
+pub mod output;
 pub mod settings;
+pub mod tokens;

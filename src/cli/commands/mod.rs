@@ -1,5 +1,6 @@
 //! The commands, a file each.
 
+mod count;
 mod generate;
 mod manual;
 
@@ -9,6 +10,9 @@ use tallymill::Result;
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
+    /// Count the tokens of files, folders or standard input
+    Count(count::CountArgs),
+
     /// Write a seeded synthetic corpus
     Generate(generate::GenerateArgs),
 
@@ -22,6 +26,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Count(args) => args.run(),
             Self::Generate(args) => args.run(),
             Self::Completions(args) => args.run(),
 

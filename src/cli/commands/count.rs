@@ -1,0 +1,40 @@
+//! `tallymill count`.
+
+use clap::Args;
+use tallymill::Result;
+use tallymill::jobs::Count;
+
+use crate::args::input::InputArgs;
+use crate::args::output::TableArgs;
+use crate::args::tokens::TokenArgs;
+
+#[derive(Args)]
+#[command(before_help = "\
+Examples:
+  tallymill count books/ --tokens words --fold-case --top 20
+  tallymill count c4/*.json.gz --memory 1G -o counts.tsv.zst
+  tallymill count corpus.txt --ngrams 1-3 --min-count 5 -o ngrams.parquet
+  tallymill count access.log --regex '^\\S+' --order count")]
+pub struct CountArgs {
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    tokens: TokenArgs,
+    #[command(flatten)]
+    table: TableArgs,
+}
+
+impl CountArgs {
+    pub fn run(self) -> Result<()> {
+        let Self { input: input_args, tokens, table } = self;
+        if input_args.shard.is_some() {
+            table.check_for_shard()?;
+        }
+        let (tokens, report, input) = (tokens.resolve()?, table.report()?, input_args.resolve()?);
+        if input_args.paths.list_inputs {
+            return table.list(&input);
+        }
+        let count = Count { input, tokens, report, checkpoint: table.checkpoint };
+        count.submit(table.settings.resolve()?)?.wait().map(drop)
+    }
+}
