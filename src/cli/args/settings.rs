@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use tallymill::sys::machine;
 use tallymill::{Codec, Error, Result, Settings, Size};
 
-use crate::terminal::SharedScreen;
+use crate::process::streams::CarefulStreams;
 
 const MIB: usize = 1 << 20;
 
@@ -67,7 +67,7 @@ impl SettingsArgs {
             fan_in: self.fan_in,
             block_size: self.block_size.map(bytes),
             cold: self.cold,
-            file_system: Arc::new(SharedScreen),
+            file_system: Arc::new(CarefulStreams),
         })
     }
 }

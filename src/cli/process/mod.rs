@@ -1,6 +1,9 @@
 //! What the command changes for the whole process, and the library therefore leaves alone.
 
 pub mod signals;
+pub mod streams;
+
+use std::time::Duration;
 
 /// Makes resident memory follow what is allocated, so that `--memory` holds.
 ///
@@ -14,4 +17,12 @@ pub fn tune_allocator() {
         // SAFETY: the call takes no pointer, and no other thread runs yet.
         unsafe { libc::mallopt(option, value) };
     }
+}
+
+/// The processor time that all threads have used, in the program and in the kernel.
+pub fn cpu_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a live `timespec`.
+    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }

@@ -1,39 +1,74 @@
 //! Dying tidily, and soon, on SIGINT, SIGTERM and SIGHUP.
 //!
-//! A caught signal is only noted. Long loops ask [`check`] and unwind, which cleans up. One that is stuck, say
-//! in a read from a pipe, is not waited for beyond [`GRACE`].
+//! The signals are blocked rather than handled, so one that arrives stays pending, and any thread can see it
+//! from that instant. Long loops ask [`check`] and unwind, which cleans up. One that is stuck, say in a write
+//! to a pipe, is not waited for beyond [`GRACE`].
 
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::time::Duration;
 use std::{mem, process, ptr, thread};
 
-use signal_hook::iterator::Signals;
 use tallymill::{Error, ErrorKind, Result};
 
 use crate::terminal;
 
-pub const GRACE: Duration = Duration::from_millis(450);
+const FATAL: [i32; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+const POLL: Duration = Duration::from_millis(100);
+const GRACE: Duration = Duration::from_millis(500);
 const LAST_WRITE: Duration = Duration::from_millis(30);
 
-static CAUGHT: AtomicI32 = AtomicI32::new(0);
-
-/// Starts catching the signals, but for those that the parent chose to ignore, as `nohup` does.
+/// Holds back the signals, but for those that the parent chose to ignore, as `nohup` does.
+///
+/// Threads inherit this, so it must come before the first of them.
 pub fn listen() -> Result<()> {
     // SAFETY: no handler is installed. A write past `ulimit -f` now fails with an error that can be reported.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-    let fatal = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
-    let mut signals = Signals::new(fatal.into_iter().filter(|&signal| !is_ignored(signal)))?;
-    thread::Builder::new().name("signals".into()).stack_size(128 << 10).spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            CAUGHT.store(signal, Relaxed);
-            thread::sleep(GRACE);
-            // On a thread of its own, since a terminal that has been paused would hold it up.
-            let _ = thread::Builder::new().spawn(terminal::give_up_screen);
-            thread::sleep(LAST_WRITE);
-            die_if_caught();
+    mask(libc::SIG_BLOCK, FATAL.into_iter().filter(|&signal| !is_ignored(signal)));
+    thread::Builder::new().name("signals".into()).stack_size(128 << 10).spawn(|| {
+        while pending().is_none() {
+            thread::sleep(POLL);
         }
+        thread::sleep(GRACE);
+        // On a thread of its own, since a terminal that has been paused would hold it up.
+        let _ = thread::Builder::new().spawn(terminal::give_up_screen);
+        thread::sleep(LAST_WRITE);
+        die_if_caught();
     })?;
     Ok(())
+}
+
+/// Fails once a signal has arrived.
+pub fn check() -> Result<()> {
+    pending().map_or(Ok(()), |_| Err(Error::new(ErrorKind::Cancelled, "interrupted")))
+}
+
+/// Ends the process by the signal that has arrived, if any, so that a calling script stops too.
+pub fn die_if_caught() {
+    if let Some(signal) = pending() {
+        mask(libc::SIG_UNBLOCK, [signal]);
+        // The first process of a container outlives a signal that it does not handle.
+        process::exit(128 + signal);
+    }
+}
+
+fn mask(how: i32, signals: impl IntoIterator<Item = i32>) {
+    // SAFETY: zeros are a valid `sigset_t`, and every pointer is to it or null.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigemptyset(&mut set);
+        for signal in signals {
+            libc::sigaddset(&mut set, signal);
+        }
+        libc::pthread_sigmask(how, &set, ptr::null_mut());
+    }
+}
+
+fn pending() -> Option<i32> {
+    // SAFETY: zeros are a valid `sigset_t`, and every pointer is to it.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigpending(&mut set);
+        FATAL.into_iter().find(|&signal| libc::sigismember(&set, signal) == 1)
+    }
 }
 
 fn is_ignored(signal: i32) -> bool {
@@ -41,20 +76,5 @@ fn is_ignored(signal: i32) -> bool {
     unsafe {
         let mut current: libc::sigaction = mem::zeroed();
         libc::sigaction(signal, ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
-    }
-}
-
-/// Fails once a signal has been caught.
-pub fn check() -> Result<()> {
-    if CAUGHT.load(Relaxed) == 0 { Ok(()) } else { Err(Error::new(ErrorKind::Cancelled, "interrupted")) }
-}
-
-/// Ends the process by the signal that was caught, if any, so that a calling script stops too.
-pub fn die_if_caught() {
-    let signal = CAUGHT.load(Relaxed);
-    if signal != 0 {
-        let _ = signal_hook::low_level::emulate_default_handler(signal);
-        // The first process of a container cannot be ended by its own signal.
-        process::exit(128 + signal);
     }
 }

@@ -7,6 +7,7 @@ use std::fs;
 use std::io;
 use std::path::Path;
 use std::sync::Once;
+use std::time::Duration;
 
 use tallymill::sys::{Disk, File, FileSystem, Mode};
 
@@ -58,6 +59,10 @@ impl File for Stream {
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         self.0.read_at(buffer, offset)
+    }
+
+    fn wait_readable(&self, patience: Duration) -> bool {
+        self.0.wait_readable(patience)
     }
 
     fn metadata(&self) -> io::Result<fs::Metadata> {

@@ -1,14 +1,15 @@
 //! Standard error: messages, and the one progress bar that may be showing beneath them.
 
-mod shared_screen;
 mod wording;
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-pub use shared_screen::{SharedScreen, stdout_may_show};
 pub use wording::{counted, grouped, lapse};
 
 /// The bar that is showing, and whether the screen has been given up for good.
@@ -28,6 +29,11 @@ pub fn say(message: impl Display) {
         Some(bar) => bar.suspend(write),
         None => write(),
     }
+}
+
+/// Prints a warning on standard error.
+pub fn warn(message: impl Display) {
+    say(format_args!("tallymill: warning: {message}"));
 }
 
 /// `text` with control characters other than tab and LF escaped.
@@ -71,6 +77,17 @@ pub fn clear_bar() {
 pub fn give_up_screen() {
     screen().1 = true;
     clear_bar();
+}
+
+/// Standard output, as a file.
+pub fn stdout_file() -> io::Result<fs::File> {
+    io::stdout().as_fd().try_clone_to_owned().map(fs::File::from)
+}
+
+/// Whether standard output is a terminal, or a pipe that may lead to one.
+pub fn stdout_may_show() -> bool {
+    let about = stdout_file().and_then(|file| file.metadata());
+    io::stdout().is_terminal() || about.is_ok_and(|about| about.file_type().is_fifo())
 }
 
 /// Writes to standard output. Unlike `print!`, it reports a closed pipe as an error.

@@ -39,6 +39,11 @@ impl Progress {
         Self { style, due: Instant::now() + delay }
     }
 
+    /// Whether anything is shown.
+    pub fn is_shown(&self) -> bool {
+        !matches!(self.style, Style::Hidden)
+    }
+
     /// Shows how far the step called `label` has come, if that is known.
     pub fn show(&mut self, label: &str, fraction: Option<f64>, detail: &str) {
         if Instant::now() < self.due {
