@@ -7,6 +7,7 @@ use tallymill::jobs::Count;
 use crate::args::input::InputArgs;
 use crate::args::output::TableArgs;
 use crate::args::tokens::TokenArgs;
+use crate::watch::{Work, watch};
 
 #[derive(Args)]
 #[command(before_help = "\
@@ -35,6 +36,7 @@ impl CountArgs {
             return table.list(&input);
         }
         let count = Count { input, tokens, report, checkpoint: table.checkpoint };
-        count.submit(table.settings.resolve()?)?.wait().map(drop)
+        let settings = table.settings.resolve()?;
+        watch(Work::Count, &table.watch, settings, |settings| count.submit(settings)).map(drop)
     }
 }

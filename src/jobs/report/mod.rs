@@ -12,8 +12,8 @@ use std::path::PathBuf;
 
 pub use format::Format;
 use header::Headed;
-pub(super) use printer::{find, is_guarded};
 use printer::Printer;
+pub(super) use printer::{find, is_guarded};
 pub(super) use tally::{Docs, Tally};
 
 use crate::{Checkpoint, Combiner, Error, Input, Job, Mapper, Output, Result, Running, Settings, Sink, Sum};
@@ -93,7 +93,9 @@ impl Report {
         }
         let refuse = |why| Err(Error::usage(why));
         match format {
-            Format::Parquet if output.is_terminal() => refuse("Parquet is binary: name a file for it with -o"),
+            Format::Parquet if output.is_terminal() => {
+                refuse("Parquet is binary: name a file for it with -o")
+            }
             Format::Parquet if output.compression().is_some() => {
                 refuse("Parquet is compressed within: end the name after -o with .parquet")
             }

@@ -80,7 +80,8 @@ impl Sink for Parquet {
 
     fn write(&mut self, piece: &[u8]) -> Result<()> {
         let Pages { rows, huge, columns } = Pages::read(piece, self.sizes.len())?;
-        let overflows = |(held, (_, page)): (&Vec<u8>, &(_, &[u8]))| held.len() + page.len() > held.capacity();
+        let overflows =
+            |(held, (_, page)): (&Vec<u8>, &(_, &[u8]))| held.len() + page.len() > held.capacity();
         let full = self.rows + rows > GROUP_ROWS || self.sizes[0].raw > GROUP_TOKEN_BYTES;
         if full || self.waiting.iter().zip(&columns[1..]).any(overflows) {
             self.end_group()?;

@@ -40,7 +40,12 @@ impl Pager {
     pub fn new(context: &Context, columns: usize) -> Result<Self> {
         let usual = context.sizing().chunk_size * 5 / 4;
         let memory = context.budget().reserve(COPIES * usual, WHAT)?;
-        Ok(Self { zstd: Compression::Zstd.encoder(context)?, columns: vec![Vec::new(); columns], usual, memory })
+        Ok(Self {
+            zstd: Compression::Zstd.encoder(context)?,
+            columns: vec![Vec::new(); columns],
+            usual,
+            memory,
+        })
     }
 
     /// Deals the rows of `piece` into the columns. Returns how many, and whether any number has its top bit set.
@@ -112,6 +117,10 @@ impl<'a> Pages<'a> {
             let (raw, stored) = (size()?, size()?);
             Some((raw, piece.split_off(..stored as usize)?))
         };
-        Ok(Self { rows, huge: huge != 0, columns: (0..columns).map(page).collect::<Option<_>>().ok_or_else(damaged)? })
+        Ok(Self {
+            rows,
+            huge: huge != 0,
+            columns: (0..columns).map(page).collect::<Option<_>>().ok_or_else(damaged)?,
+        })
     }
 }

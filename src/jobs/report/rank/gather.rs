@@ -109,7 +109,8 @@ impl Work {
     #[inline(never)]
     fn alone(&mut self, key: Text<'_>, tally: impl Tally) -> Result<()> {
         // The open group of this count must not reach past the key.
-        if let Some(group) = usize::try_from(tally.count()).ok().and_then(|count| self.groups.get_mut(count)) {
+        if let Some(group) = usize::try_from(tally.count()).ok().and_then(|count| self.groups.get_mut(count))
+        {
             group.close(&mut self.writer)?;
         }
         let held = self.memory.bytes();

@@ -144,7 +144,9 @@ impl Unpacker {
         let mut left = packed.bytes();
         loop {
             let docs = if T::DOCS { u64::decode(&mut left).ok_or_else(damaged)? } else { 0 };
-            let (true, &[shared, length, ..]) = (each(key, T::new(count, docs))?, left) else { return Ok(()) };
+            let (true, &[shared, length, ..]) = (each(key, T::new(count, docs))?, left) else {
+                return Ok(());
+            };
             let start = packed.len() - left.len() + 2;
             let end = start + usize::from(length);
             self.previous.replace_from(shared.into(), packed.slice(start..end));

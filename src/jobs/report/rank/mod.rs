@@ -24,7 +24,10 @@ const LEAST_SORTER_MEMORY: usize = 1 << 20;
 struct Shared(Arc<Mutex<Option<Sorter<Packed, Uncombined>>>>);
 
 impl Shared {
-    fn with<R>(&self, action: impl FnOnce(&mut Option<Sorter<Packed, Uncombined>>) -> Option<R>) -> Result<R> {
+    fn with<R>(
+        &self,
+        action: impl FnOnce(&mut Option<Sorter<Packed, Uncombined>>) -> Option<R>,
+    ) -> Result<R> {
         let mut sorter = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         action(&mut sorter).ok_or_else(|| Error::task("the ranking has not begun"))
     }
@@ -77,7 +80,8 @@ impl<T: Tally> Sink for Ranking<T> {
 
     fn finish(&mut self) -> Result<()> {
         let left = self.top.unwrap_or(u64::MAX);
-        let rows = GroupPrinter { printer: self.printer, left, unpacker: Unpacker::default(), tally: self.tally };
+        let rows =
+            GroupPrinter { printer: self.printer, left, unpacker: Unpacker::default(), tally: self.tally };
         self.sorter.with(Option::take)?.reduce(rows, &mut *self.sink)
     }
 }
