@@ -1,5 +1,6 @@
 //! A reader's memory: buffers that grow for a long record and shrink after it.
 
+use std::io::{self, Read};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -76,6 +77,21 @@ impl Buffer {
         self.room(bytes.len())?[..bytes.len()].copy_from_slice(bytes);
         self.length += bytes.len();
         Ok(())
+    }
+
+    /// Appends all that `source` yields, and says how much that was.
+    pub fn append_from(&mut self, source: &mut dyn Read) -> io::Result<usize> {
+        let start = self.length;
+        while let count @ 1.. = source.read(&mut self.room(64 * KIB)?[..64 * KIB])? {
+            self.length += count;
+        }
+        Ok(self.length - start)
+    }
+
+    /// The bytes that are charged for it.
+    #[cfg(feature = "parquet")]
+    pub fn capacity(&self) -> usize {
+        self.charge.bytes()
     }
 
     /// Empties it, and gives back its pages past about `keep` bytes.
@@ -194,19 +210,22 @@ pub struct Workspace<'a> {
     context: &'a Context,
     lane: &'a Lane,
     in_lane: bool,
+    /// The longest piece that needs no turn.
+    ordinary: usize,
 }
 
 impl<'a> Workspace<'a> {
     pub fn new(context: &'a Context, lane: &'a Lane) -> Self {
         let boundaries = Boundaries { list: Vec::new(), charge: context.budget().empty() };
         let fields = Fields { text: Buffer::new(context, "the text of a record"), boundaries };
-        Self { raw: Buffer::new(context, "a long record"), fields, context, lane, in_lane: false }
+        let sizing = context.sizing();
+        let ordinary = (sizing.memory / 32 / sizing.threads).max(2 * sizing.chunk_size);
+        Self { raw: Buffer::new(context, "a long record"), fields, context, lane, in_lane: false, ordinary }
     }
 
     /// Waits for its turn if a piece of `bytes` is more than every reader could hold at once.
     pub fn admit(&mut self, bytes: usize) -> Result<()> {
-        let sizing = self.context.sizing();
-        if !self.in_lane && bytes > (sizing.memory / 32 / sizing.threads).max(2 * sizing.chunk_size) {
+        if bytes > self.ordinary && !self.in_lane {
             let mut taken = lock(&self.lane.taken);
             while *taken {
                 taken = wait(&self.lane.freed, taken, self.context)?;

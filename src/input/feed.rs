@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex};
 
 use super::buffer::wait;
-use super::open::Stream;
 use super::origin::shown;
 use super::plan::{Cursor, Plan};
 use super::position::Position;
 use super::reader::Reader;
 use super::rules::Rules;
+use super::stream::Stream;
 use crate::base::error::{Error, Result};
 use crate::base::sys::lock;
 
@@ -61,8 +61,7 @@ impl Feed {
     pub(super) fn new(plan: Plan, rules: Arc<Rules>) -> Result<Self> {
         plan.refusal.clone()?;
         if plan.first_pipe.is_none() {
-            let weights =
-                plan.splits(&rules).map(|split| split.weight().min(split.quota.unwrap_or(u64::MAX)));
+            let weights = plan.splits(&rules).map(|split| split.share());
             rules.context.meters().input_total.set(weights.sum());
         }
         Ok(Self { rules, plan, state: Mutex::default(), returned: Condvar::new() })
@@ -128,7 +127,7 @@ impl Feed {
             if let Some(&(_, offset)) = unfinished.next_if(|&&(number, _)| number == split.number) {
                 state.add(Stream::new(split, offset));
             } else {
-                meters.input_bytes.add(split.weight());
+                meters.input_bytes.add(split.share());
             }
         }
         if state.cursor.passed != position.next_split || unfinished.next().is_some() {

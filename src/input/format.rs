@@ -55,6 +55,10 @@ impl InputFormat {
         matches!(self, Self::Tar | Self::Zip)
     }
 
+    pub(super) fn is_binary(self) -> bool {
+        self.is_archive() || self == Self::Parquet
+    }
+
     fn of_extension(extension: &str) -> Option<Self> {
         Some(match extension {
             "jsonl" | "ndjson" | "json" | "jsonlines" | "ldjson" => Self::Jsonl,
@@ -109,6 +113,9 @@ impl Name {
         let named = extension.and_then(InputFormat::of_extension);
         let format = match rules.format {
             _ if matches!(rules.style, Style::Raw(_) | Style::Hadoop) => Some(InputFormat::Text),
+            None if rules.style == Style::Counts => {
+                named.map(|format| if format.is_binary() { format } else { InputFormat::Text })
+            }
             Some(given) if given.is_archive() && is_member => named,
             Some(given) if given.is_archive() || !named.is_some_and(InputFormat::is_archive) => Some(given),
             _ => named,

@@ -4,10 +4,13 @@
 //! under a cutter (`records`), which yields pieces that end where a record or token ends. The `feed` lends
 //! each cutter to one reader at a time; the reader gives it back before it parses the piece into a chunk.
 
+mod archive;
 mod buffer;
+mod charset;
 mod decode;
 mod feed;
 mod format;
+mod layers;
 mod list;
 mod open;
 mod origin;
@@ -16,6 +19,7 @@ mod position;
 mod reader;
 mod records;
 mod rules;
+mod stream;
 
 use std::path::PathBuf;
 
@@ -50,6 +54,7 @@ enum Style {
     Detect,
     Raw(u8),
     Hadoop,
+    Counts,
 }
 
 /// The files that a job reads, and how. Nothing is checked or opened until the job is submitted.
@@ -92,6 +97,12 @@ impl Input {
     /// Lines as Hadoop reads them: just these files, decompressed by suffix, without a leading UTF-8 BOM.
     pub fn plain_text(files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Self { style: Style::Hadoop, ..Self::new(files) }
+    }
+
+    /// Count files. Text is decompressed and decoded but never parsed, and each file is one record. Each row
+    /// of Parquet is a record with the fields `token`, `count` and perhaps `docs`, numbers in decimal.
+    pub fn counts(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { style: Style::Counts, ..Self::new(paths) }
     }
 
     /// Reads every file as `format`, whatever its extension.

@@ -1,85 +1,179 @@
-//! Stacks the layers that a split is read through.
+//! Chooses the cutter for a file, and how many splits it has.
 
+use std::io::BufRead;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::archive::Archive;
 use super::buffer::Workspace;
-use super::decode::{Edges, Progress, Stored, fill};
+use super::decode::{Edges, Lookahead, Progress, Stored, Tar, Zip};
 use super::format::Name;
-use super::origin::{Mark, Origin};
+use super::layers::Layers;
+use super::origin::{Mark, Origin, shown};
 use super::plan::{RANGE, Split};
-use super::records::{Cutter, Piece, TextCutter, Window};
+use super::records::{Csv, Cutter, Json, RecordCutter, TextCutter, Warc, Window, parquet};
 use super::rules::Rules;
-use super::{Record, Style};
-use crate::base::error::Result;
+use super::{InputFormat, Record, Style};
+use crate::base::error::{ErrorKind, Result};
 use crate::contract::chunk::Cut;
 
-/// How many splits a file has.
-pub fn count_parts(_: &Path, _: &Name, size: u64, rules: &Arc<Rules>) -> Result<u64> {
-    Ok(if rules.record == Record::Line { size.div_ceil(RANGE).max(1) } else { 1 })
+fn inspect(path: &Arc<Path>, size: Option<u64>, rules: &Rules) -> Result<Layers> {
+    let stored = Stored::open(path, size, Progress::none(&rules.context), &rules.context)?;
+    Ok(Layers::of_file(path, stored, rules))
 }
 
-/// What a split is read as.
-pub fn describe(_: &Split, _: &Arc<Rules>) -> Result<String> {
-    Ok("text".into())
-}
-
-/// A split that is being read.
-pub struct Stream {
-    pub split: Split,
-    resume_at: u64,
-    open: Option<(Box<dyn Cutter>, Arc<Progress>)>,
-}
-
-impl Stream {
-    pub fn new(split: Split, resume_at: u64) -> Self {
-        Self { split, resume_at, open: None }
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.open.is_some()
-    }
-
-    pub fn appetite(&self) -> usize {
-        0
-    }
-
-    pub fn offset(&self) -> u64 {
-        self.open.as_ref().map_or(0, |(cutter, _)| cutter.offset()).max(self.resume_at)
-    }
-
-    pub fn open(&mut self, rules: &Arc<Rules>) -> Result<()> {
-        let split = &self.split;
-        let progress = Progress::new(&rules.context, split.size.map(|_| split.weight()));
-        let mut stored = Stored::open(&split.path, split.size, progress.clone(), &rules.context)?;
-        let mut mark = Mark::Line(0);
-        if split.parts > 1 {
-            let blank = rules.framing.cut == Cut::Blank && !rules.framing.keep_records_together;
-            let edges = if blank { Edges::Blank } else { Edges::Byte(rules.terminator()) };
-            stored = stored.owned_by(split.range(), edges)?;
-            mark = Mark::Byte(stored.file.clone(), stored.position);
+/// How many splits a file has. One that cannot be read has one, and is reported when its turn comes.
+pub fn count_parts(path: &Path, name: &Name, size: u64, rules: &Arc<Rules>) -> Result<u64> {
+    let ranges = size.div_ceil(RANGE);
+    let count = || {
+        let mut layers = inspect(&path.into(), Some(size), rules)?;
+        if layers.is_compressed(rules)? {
+            return Ok(1);
         }
-        let mut head = vec![0; if split.part == 0 && !matches!(rules.style, Style::Raw(_)) { 3 } else { 0 }];
-        let (count, outcome) = fill(&mut stored, &mut head);
-        outcome?;
-        head.truncate(if head == b"\xef\xbb\xbf" { 0 } else { count });
-        let ends_file = stored.ends_file();
-        let source = Box::new(std::io::Read::chain(std::io::Cursor::new(head), stored));
+        let (mut layers, format) = layers.peel(rules)?;
+        match (layers.stored, format) {
+            (Some(stored), InputFormat::Parquet) => parquet::count_row_groups(&stored, rules),
+            (Some(_), InputFormat::Text) if rules.record == Record::Line => Ok(ranges),
+            (Some(_), InputFormat::Jsonl) if Json::detect(&mut layers.source, rules)?.is_by_line() => {
+                Ok(ranges)
+            }
+            _ => Ok(1),
+        }
+    };
+    match if ranges > 1 || name.format == Some(InputFormat::Parquet) { count() } else { Ok(1) } {
+        Err(error) if matches!(error.kind(), ErrorKind::Data | ErrorKind::Unsuited) => Ok(1),
+        parts => parts.map(|parts| parts.max(1)).map_err(|error| located(error, path)),
+    }
+}
+
+/// Names the file in an error that does not name it yet.
+pub fn located(error: crate::Error, path: &Path) -> crate::Error {
+    if matches!(error.kind(), ErrorKind::Io | ErrorKind::Cancelled) { error } else { error.at(shown(path)) }
+}
+
+/// What a split is read as. A pipe is not opened, since that would take bytes from it.
+pub fn describe(split: &Split, rules: &Arc<Rules>) -> Result<String> {
+    if split.size.is_none() {
+        return Ok(Name::new(&split.path, rules, false).format.unwrap_or(InputFormat::Text).name().into());
+    }
+    match inspect(&split.path, split.size, rules)?.peel(rules) {
+        Ok((layers, format)) => Ok([&layers.peeled[..], &[format.name()]].concat().join(" ")),
+        Err(error) if error.kind() == ErrorKind::Data => Ok("damaged".into()),
+        Err(error) if error.kind() == ErrorKind::Unsuited => Ok("refused".into()),
+        Err(error) => Err(located(error, &split.path)),
+    }
+}
+
+/// A split whose file is open, with nothing decoded yet.
+pub enum Opened {
+    Whole(Layers),
+    Range(Stored, InputFormat),
+    Ready(Box<dyn Cutter>),
+}
+
+impl Opened {
+    /// Opens a split, and says how much memory decoding it may take.
+    pub fn new(split: &Split, progress: Arc<Progress>, rules: &Arc<Rules>) -> Result<(Self, usize)> {
+        let stored = Stored::open(&split.path, split.size, progress, &rules.context)?;
+        let mut format = Name::new(&split.path, rules, false).format;
+        if format.is_none() && rules.style == Style::Counts && split.parts > 1 {
+            // Count files have no ranges.
+            format = Some(InputFormat::Parquet);
+        }
+        if split.parts > 1 && format != Some(InputFormat::Parquet) {
+            return Ok((Self::Range(stored, format.unwrap_or(InputFormat::Text)), 0));
+        }
+        let mut layers = Layers::of_file(&split.path, stored.clone(), rules);
+        if format == Some(InputFormat::Parquet) && stored.size.is_some() && !layers.is_compressed(rules)? {
+            let group = (split.parts > 1).then_some(split.part as usize);
+            let (cutter, appetite) = parquet::open(stored, group, split.quota, rules)?;
+            return Ok((Self::Ready(cutter), appetite));
+        }
+        let appetite = layers.appetite(rules)?;
+        Ok((Self::Whole(layers), appetite))
+    }
+
+    pub fn into_cutter(
+        self,
+        split: &Split,
+        work: &mut Workspace<'_>,
+        rules: &Arc<Rules>,
+    ) -> Result<Box<dyn Cutter>> {
+        match self {
+            Self::Whole(layers) => {
+                whole(layers, split.quota, 0, rules).map_err(|error| located(error, &split.path))
+            }
+            Self::Range(stored, format) => range(&stored, format, split, work, rules),
+            Self::Ready(cutter) => Ok(cutter),
+        }
+    }
+}
+
+/// The cutter for a whole file, `depth` archives down.
+pub fn whole(
+    layers: Layers,
+    quota: Option<u64>,
+    depth: usize,
+    rules: &Arc<Rules>,
+) -> Result<Box<dyn Cutter>> {
+    let (mut layers, format) = layers.peel(rules)?;
+    let path = layers.path.clone();
+    // A plain file within the quota is read to its end, so that its last record counts.
+    let size = layers.stored.as_ref().and_then(|stored| stored.size);
+    let quota_in_window = quota.filter(|&quota| size.is_none_or(|size| size > quota));
+    let window = |source: Lookahead, lines: u64| {
+        let origin = Origin { path: path.clone(), mark: Mark::Line(lines), terminator: rules.terminator() };
+        Window::new(Box::new(source), origin, quota_in_window, rules)
+    };
+    Ok(match format {
+        InputFormat::Text => Box::new(TextCutter::new(window(layers.source, 0), true)),
+        InputFormat::Jsonl => {
+            let json = Json::detect(&mut layers.source, rules)?;
+            Box::new(RecordCutter::new(window(layers.source, 0), json))
+        }
+        InputFormat::Csv | InputFormat::Tsv => {
+            let (csv, lines) = Csv::read_header(&mut layers.source, format == InputFormat::Tsv, rules)?;
+            Box::new(RecordCutter::new(window(layers.source, lines), csv))
+        }
+        InputFormat::Warc => Box::new(RecordCutter::new(window(layers.source, 0), Warc)),
+        InputFormat::Parquet => parquet::open(layers.into_stored(rules)?, None, quota, rules)?.0,
+        InputFormat::Tar => Box::new(Archive::new(Tar::new(layers.source), path, quota, depth, rules)?),
+        InputFormat::Zip => {
+            let zip = Zip::new(layers.into_stored(rules)?, &rules.context)?;
+            Box::new(Archive::new(zip, path, quota, depth, rules)?)
+        }
+    })
+}
+
+/// The cutter for a range of plain text or of JSON by line.
+fn range(
+    file: &Stored,
+    format: InputFormat,
+    split: &Split,
+    work: &mut Workspace<'_>,
+    rules: &Arc<Rules>,
+) -> Result<Box<dyn Cutter>> {
+    let window = |mut stored: Stored, quota| {
+        if stored.position == 0 && !matches!(rules.style, Style::Raw(_)) {
+            let mut start = Lookahead::new(stored.slice(0..3), &rules.context);
+            stored.position = if start.fill_buf()? == "\u{feff}".as_bytes() { 3 } else { 0 };
+        }
+        let mark = Mark::Byte(stored.file.clone(), stored.position);
         let origin = Origin { path: split.path.clone(), mark, terminator: rules.terminator() };
-        let cutter = TextCutter::new(Window::new(source, origin, split.quota, rules), ends_file);
-        self.open = Some((Box::new(cutter), progress));
-        Ok(())
-    }
-
-    pub fn next(&mut self, work: &mut Workspace<'_>, _: &Rules) -> Result<Option<Piece>> {
-        let Some((cutter, progress)) = &mut self.open else { return Ok(None) };
-        while cutter.offset() < self.resume_at && cutter.next(work, self.resume_at)?.is_some() {
-            work.clear();
+        Result::<_>::Ok(Window::new(Box::new(stored), origin, quota, rules))
+    };
+    let quota = split.quota.filter(|&quota| quota < split.weight());
+    if format == InputFormat::Jsonl {
+        // The first range answers for the whole file, so ranges and shards need share nothing.
+        if split.part == 0 {
+            RecordCutter::new(window(file.clone(), None)?, Json::by_line(rules)).survey(work)?;
         }
-        let piece = cutter.next(work, u64::MAX)?;
-        if piece.is_none() {
-            progress.finish();
-        }
-        Ok(piece)
+        let owned = file.owned_by(split.range(), Edges::Byte(b'\n'))?;
+        return Ok(Box::new(RecordCutter::new(window(owned, quota)?, Json::by_line(rules)).surveyed()));
     }
+    let anywhere = rules.framing.cut == Cut::Blank && !rules.framing.keep_records_together;
+    let owned =
+        file.owned_by(split.range(), if anywhere { Edges::Blank } else { Edges::Byte(rules.terminator()) })?;
+    let ends_file = owned.ends_file();
+    Ok(Box::new(TextCutter::new(window(owned, quota)?, ends_file)))
 }

@@ -61,6 +61,11 @@ impl Split {
     pub fn weight(&self) -> u64 {
         self.range().end - self.range().start
     }
+
+    /// What it adds to the job's progress.
+    pub fn share(&self) -> u64 {
+        self.weight().min(self.quota.unwrap_or(u64::MAX))
+    }
 }
 
 fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {

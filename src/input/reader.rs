@@ -1,10 +1,13 @@
 //! One thread's end of a [`Feed`].
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::buffer::Workspace;
+use super::charset::first_oddity;
 use super::feed::Feed;
-use super::open::Stream;
 use super::origin::Whence;
 use super::records::{Body, Piece};
+use super::stream::Stream;
 use crate::base::error::Result;
 use crate::contract::chunk::{Chunk, Records};
 
@@ -41,7 +44,19 @@ impl<'a> Reader<'a> {
             _ => Records::Listed(&fields.boundaries),
         };
         let whence = self.whence.insert(Whence { origin, verbatim });
-        Ok(Some(Chunk { text, records, continues, path: &whence.origin.path, split, offset, source: whence }))
+        let chunk =
+            Chunk { text, records, continues, path: &whence.origin.path, split, offset, source: whence };
+        if rules.checks_charset.load(Relaxed)
+            && let Some(at) = first_oddity(&text)
+            && rules.checks_charset.swap(false, Relaxed)
+        {
+            let what = if text[at] == 0 { "NUL bytes" } else { "bytes that are not UTF-8" };
+            rules.context.warn(format_args!(
+                "{}: {what}, here and perhaps in other files; if it is text in another encoding, give --encoding",
+                chunk.place(at)
+            ));
+        }
+        Ok(Some(chunk))
     }
 
     /// Lets go of the last chunk for a checkpoint. False in the middle of a record that must stay whole.
@@ -62,7 +77,7 @@ impl<'a> Reader<'a> {
             let Some(stream) = &mut self.stream else { return Ok(None) };
             let (split, offset) = (stream.split.number, stream.offset());
             if !stream.is_open() {
-                stream.open(rules)?;
+                stream.open(rules);
                 if !feed.admit(stream) {
                     self.stream.take().into_iter().for_each(|stream| feed.give_back(stream));
                     continue;

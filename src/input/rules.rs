@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use encoding_rs::Encoding;
 
@@ -33,6 +33,10 @@ pub struct Rules {
     pub lane: Lane,
     /// The options that change the result, as lines of `name: value`.
     pub identity: String,
+    /// Whether to look out for bytes that are not UTF-8, as it does until it has warned of them.
+    pub checks_charset: AtomicBool,
+    #[cfg(feature = "parquet")]
+    pub parquet: super::records::parquet::Shared,
     losses: AtomicU64,
 }
 
@@ -61,12 +65,19 @@ impl Rules {
             fields,
             encoding,
             filter: Filter::new(include, exclude)?,
-            record: if sees_records && *style == Style::Detect { *record } else { Record::Line },
+            record: match style {
+                Style::Detect if sees_records => *record,
+                Style::Counts => Record::File,
+                _ => Record::Line,
+            },
             skip_bad: input.skip_bad,
             shard: *shard,
             sample: *sample,
             lane: Lane::default(),
             identity,
+            checks_charset: AtomicBool::new(*style == Style::Detect),
+            #[cfg(feature = "parquet")]
+            parquet: Default::default(),
             losses: AtomicU64::new(0),
         }))
     }
@@ -84,6 +95,9 @@ impl Rules {
     /// Counts the loss of `what` to malformed data, or fails if the job may lose nothing.
     #[cold]
     pub fn lose(&self, what: &str, cause: impl Display) -> Result<()> {
+        if self.style != Style::Detect && !self.skip_bad {
+            return Err(Error::data(cause));
+        }
         if !self.skip_bad {
             return Err(Error::data(format_args!("{cause}; --skip-bad would go on without {what}")));
         }

@@ -43,6 +43,31 @@ pub trait Simd: Copy {
         count
     }
 
+    /// The block with `byte` wherever `mask` has a bit.
+    #[inline(always)]
+    fn replace(self, block: &Block, mask: u64, byte: u8) -> Block {
+        const ONES: u64 = 0x0101_0101_0101_0101;
+        let mut out = *block;
+        for (word, bits) in out.as_chunks_mut::<8>().0.iter_mut().zip(mask.to_le_bytes()) {
+            // Each bit goes to its own byte, and then fills it.
+            let spread = (u64::from(bits) * ONES) & 0x8040_2010_0804_0201;
+            let chosen = ((spread + 0x7f * ONES) >> 7 & ONES) * 0xff;
+            *word = (u64::from_le_bytes(*word) & !chosen | (u64::from(byte) * ONES) & chosen).to_le_bytes();
+        }
+        out
+    }
+
+    /// Writes the bytes that `keep` has a bit for, and returns how many. The rest of `out` is garbage.
+    #[inline(always)]
+    fn compress(self, block: &Block, keep: u64, out: &mut Block) -> usize {
+        let mut count = 0;
+        for (at, &byte) in block.iter().enumerate() {
+            out[count & 63] = byte;
+            count += (keep >> at & 1) as usize;
+        }
+        count
+    }
+
     /// How many leading bytes two strings share.
     #[inline(always)]
     fn shared_prefix(self, left: Text<'_>, right: Text<'_>) -> usize {

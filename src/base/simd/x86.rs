@@ -81,6 +81,28 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn replace(self, block: &Block, mask: u64, byte: u8) -> Block {
+        // SAFETY: see the module's comment; any 64 bytes are a block.
+        unsafe {
+            std::mem::transmute::<__m512i, Block>(_mm512_mask_set1_epi8(
+                _mm512_loadu_si512(block.as_ptr().cast()),
+                mask,
+                byte as i8,
+            ))
+        }
+    }
+
+    #[inline(always)]
+    fn compress(self, block: &Block, keep: u64, out: &mut Block) -> usize {
+        // SAFETY: see the module's comment.
+        unsafe {
+            let packed = _mm512_maskz_compress_epi8(keep, _mm512_loadu_si512(block.as_ptr().cast()));
+            _mm512_storeu_si512(out.as_mut_ptr().cast(), packed);
+        }
+        keep.count_ones() as usize
+    }
+
+    #[inline(always)]
     fn positions(self, mask: u64, base: u32, out: &mut [u32; 64]) -> usize {
         const OFFSETS: Block = {
             let mut offsets = [0; 64];

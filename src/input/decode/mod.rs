@@ -1,15 +1,36 @@
 //! The layers between a stored file and its text.
 
+mod compression;
+mod hadoop;
+mod lookahead;
 mod stored;
+mod tar;
+mod xz;
+mod zip;
 
 use std::io::{self, Read};
+use std::path::PathBuf;
 
+pub use compression::{Compression, Decoder};
+pub use lookahead::Lookahead;
 pub use stored::{Edges, Progress, Stored};
+pub use tar::Tar;
+pub use zip::Zip;
 
 use crate::base::error::{Error, Result};
 
 /// Bytes from any stack of layers. An [`Error`] travels through it unchanged; any other means damage.
 pub type Source = Box<dyn Read + Send>;
+
+/// The files in an archive.
+pub trait Members: Send {
+    /// Moves to the next member, and returns its name and whether it is a mere link. After an error it goes
+    /// on with whatever can still be reached.
+    fn advance(&mut self) -> Result<Option<(PathBuf, bool)>>;
+
+    /// The content of that member.
+    fn content(&mut self) -> Result<Source>;
+}
 
 /// Words what a decoder said about its input.
 pub fn damage(cause: io::Error) -> Error {
@@ -30,4 +51,10 @@ pub fn fill(source: &mut dyn Read, buffer: &mut [u8]) -> (usize, Result<()>) {
         }
     }
     (filled, Ok(()))
+}
+
+/// Reads past exactly `bytes`.
+fn discard(source: &mut dyn Read, bytes: u64) -> io::Result<()> {
+    let skipped = io::copy(&mut source.take(bytes), &mut io::sink())?;
+    if skipped < bytes { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(()) }
 }

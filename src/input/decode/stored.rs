@@ -1,6 +1,6 @@
 //! The bytes of a file or pipe as they are stored.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -23,6 +23,11 @@ pub struct Progress {
 impl Progress {
     pub fn new(context: &Context, weight: Option<u64>) -> Arc<Self> {
         Arc::new(Self { meter: context.meters().input_bytes.clone(), left: weight.map(AtomicU64::new) })
+    }
+
+    /// For reading that is no part of the job's progress.
+    pub fn none(context: &Context) -> Arc<Self> {
+        Self::new(context, Some(0))
     }
 
     fn add(&self, bytes: u64) {
@@ -56,7 +61,7 @@ impl Edges {
 #[derive(Clone)]
 pub struct Stored {
     pub file: Arc<dyn File>,
-    path: Arc<Path>,
+    pub path: Arc<Path>,
     context: Context,
     progress: Arc<Progress>,
     /// The size that the file is read to. `None` for one that is read in order, to its end.
@@ -161,5 +166,17 @@ impl Read for Stored {
         }
         self.progress.add(count as u64);
         Ok(count)
+    }
+}
+
+impl Seek for Stored {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(change) => self.end.checked_add_signed(change),
+            SeekFrom::Current(change) => self.position.checked_add_signed(change),
+        };
+        self.position = position.ok_or(io::ErrorKind::UnexpectedEof)?.min(self.end);
+        Ok(self.position)
     }
 }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobBuilder, GlobSet};
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::input::InputFormat;
+use crate::input::origin::shown;
+use crate::input::rules::Rules;
+use crate::input::{InputFormat, Style};
 
 /// What Hadoop, Spark and macOS leave among data files.
 const MARKERS: [&[u8]; 5] = [b"_SUCCESS", b"_temporary", b"_metadata", b"_common_metadata", b"__MACOSX"];
@@ -74,8 +76,9 @@ pub struct Mixture {
 }
 
 impl Mixture {
-    pub fn note(&mut self, path: &Path, format: Option<InputFormat>) {
+    pub fn note(&mut self, path: &Path, format: Option<InputFormat>, rules: &Rules) {
         let first = match format {
+            _ if rules.style != Style::Detect => return,
             None | Some(InputFormat::Text) => &mut self.plain,
             Some(format) if format.is_archive() => return,
             Some(_) => &mut self.structured,
@@ -90,7 +93,7 @@ impl Mixture {
             format_args!(
                 "{} mixes plain text ({}) with structured files ({}); choose with --include or --exclude, \
                  or read them all alike with --input-format",
-                crate::input::origin::shown(container),
+                shown(container),
                 plain.display(),
                 structured.display(),
             ),

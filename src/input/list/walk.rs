@@ -171,7 +171,7 @@ impl<'a> Walk<'a> {
             metadata => {
                 let metadata = metadata?;
                 if metadata.len() > 0 {
-                    self.mixture.note(path, name.format);
+                    self.mixture.note(path, name.format, self.rules);
                 }
                 self.file(path, &name, Some(&metadata))
             }

@@ -1,18 +1,27 @@
 //! Cutting decoded bytes into pieces, and parsing the pieces of structured formats.
 
+mod csv;
+mod json;
+#[cfg_attr(not(feature = "parquet"), path = "no_parquet.rs")]
+pub mod parquet;
+mod structured;
 mod text;
+mod warc;
 mod window;
 
-use std::fmt::Display;
 use std::sync::Arc;
 
+pub use csv::Csv;
+pub use json::Json;
+pub use structured::RecordCutter;
+use structured::Syntax;
 pub use text::TextCutter;
+pub use warc::Warc;
 pub use window::Window;
 
-use super::buffer::{Fields, Workspace};
+use super::buffer::Workspace;
 use super::origin::Origin;
 use crate::base::error::Result;
-use crate::base::text::Text;
 
 /// Part of a split, now in a [`Workspace`].
 pub struct Piece {
@@ -43,13 +52,9 @@ pub trait Cutter: Send {
 
     /// The decoded bytes that are behind it.
     fn offset(&self) -> u64;
-}
 
-/// Reports a malformed record by its offset in the piece and the cause. Parsing goes on if it succeeds.
-pub type Complain<'a> = &'a mut dyn FnMut(usize, &dyn Display) -> Result<()>;
-
-/// A format of structured records.
-pub trait Syntax: Send + Sync {
-    /// Appends the fields of the records in `piece` to `out`.
-    fn parse(&self, piece: Text<'_>, out: &mut Fields, complain: Complain<'_>) -> Result<()>;
+    /// Whether it cuts several files, so that damage to one leaves more to cut.
+    fn has_members(&self) -> bool {
+        false
+    }
 }

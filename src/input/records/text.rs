@@ -92,7 +92,7 @@ impl TextCutter {
         Self { window, cuts, limit, ends_file, in_record: false, damage: None }
     }
 
-    /// Lists where paragraphs end, and says whether one is left open. A mapper of whole records is spared the
+    /// Lists where paragraphs end. A mapper of whole records is spared the
     /// blank lines between them; any other sees every byte.
     fn list_paragraphs(&mut self, work: &mut Workspace<'_>) -> Result<()> {
         let Workspace { raw, fields, .. } = work;
@@ -136,7 +136,9 @@ impl Cutter for TextCutter {
         self.damage.take().map_or(Ok(()), Err)?;
         match self.window.next(work, stop, &self.cuts, self.limit) {
             Ok(Some(origin)) => {
-                return self.piece(origin, work, self.ends_file && self.window.is_at_end()).map(Some);
+                // A checkpoint never stops inside a record that matters.
+                let is_last = self.ends_file && self.window.is_at_end() || self.offset() == stop;
+                return self.piece(origin, work, is_last).map(Some);
             }
             Err(error) if self.in_record && self.window.rules.can_skip(&error) => self.damage = Some(error),
             Ok(None) if self.in_record && self.ends_file => {}

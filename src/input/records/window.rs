@@ -44,8 +44,13 @@ impl Limit {
         Self { what, share: 4, bytes: rules.context.sizing().record_limit(), shorten_to: None }
     }
 
+    #[cfg(feature = "parquet")]
+    pub fn check(self, length: usize) -> Result<()> {
+        if length > self.bytes { Err(self.refuse(length, true)) } else { Ok(()) }
+    }
+
     /// Refuses a thing of `length` bytes, or of more unless `exact`.
-    pub fn refuse(self, length: usize, exact: bool) -> Error {
+    fn refuse(self, length: usize, exact: bool) -> Error {
         let Self { what, share, .. } = self;
         let cap = |length: usize| Size((length * share).next_multiple_of(8 * MIB) as u64).as_flag();
         let size = Size(length.min(LONGEST) as u64);

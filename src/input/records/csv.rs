@@ -1,0 +1,250 @@
+//! Rows under a header, as spreadsheets and databases save them.
+
+use std::io::BufRead;
+use std::ops::Range;
+
+use memchr::{memchr, memchr2, memchr3, memrchr2};
+
+use super::structured::{Complain, Syntax, lacks_field};
+use super::window::Cuts;
+use crate::base::error::Result;
+use crate::base::size::KIB;
+use crate::base::text::Text;
+use crate::input::buffer::Fields;
+use crate::input::decode::Lookahead;
+use crate::input::origin::count_lines;
+use crate::input::rules::Rules;
+
+/// The header is sought in this much of a file, and then in this much.
+const HEADS: [usize; 2] = [4 * KIB, 512 * KIB];
+
+#[derive(Clone, Copy)]
+struct Dialect {
+    separator: u8,
+    /// Many tab-separated files quote nothing, so there a quote that is not closed is text.
+    lenient: bool,
+}
+
+#[derive(Clone, Default)]
+struct Cell {
+    range: Range<usize>,
+    quoted: bool,
+}
+
+/// Why a row has no end.
+enum Unended {
+    /// More bytes will tell.
+    Incomplete,
+    /// The quote at this offset is not closed.
+    Unclosed(usize),
+}
+
+fn after_spaces(bytes: &[u8], at: usize) -> usize {
+    at + bytes[at..].iter().take_while(|&&byte| byte == b' ').count()
+}
+
+fn next_line(bytes: &[u8], at: usize) -> Option<usize> {
+    memchr2(b'\n', b'\r', &bytes[at..]).map(|end| at + end + 1)
+}
+
+impl Dialect {
+    /// Visits the cells of the row at `at`, and returns where the next row starts. Unless the bytes are `whole`,
+    /// more may follow them. A CRLF ends a row and then an empty one.
+    #[inline]
+    fn row(
+        self,
+        bytes: &[u8],
+        mut at: usize,
+        whole: bool,
+        mut visit: impl FnMut(Cell),
+    ) -> Result<usize, Unended> {
+        loop {
+            let (cell, end) = self.quoted_cell(bytes, at, whole)?.unwrap_or_else(|| {
+                let end =
+                    memchr3(self.separator, b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |end| at + end);
+                (Cell { range: at..end, quoted: false }, end)
+            });
+            visit(cell);
+            match bytes.get(end) {
+                Some(&byte) if byte == self.separator => at = end + 1,
+                Some(_) => return Ok(end + 1),
+                None if whole => return Ok(end),
+                None => return Err(Unended::Incomplete),
+            }
+        }
+    }
+
+    /// The cell at `at` and its end, if quotes enclose all of it.
+    #[inline]
+    fn quoted_cell(self, bytes: &[u8], at: usize, whole: bool) -> Result<Option<(Cell, usize)>, Unended> {
+        let open = after_spaces(bytes, at);
+        if bytes.get(open) != Some(&b'"') {
+            return Ok(None);
+        }
+        let mut from = open + 1;
+        while let Some(close) = memchr(b'"', &bytes[from..]).map(|close| from + close) {
+            if bytes.get(close + 1) == Some(&b'"') {
+                from = close + 2;
+                continue;
+            }
+            let end = after_spaces(bytes, close + 1);
+            if bytes.get(end).is_none_or(|byte| [self.separator, b'\n', b'\r'].contains(byte)) {
+                return Ok(Some((Cell { range: open + 1..close, quoted: true }, end)));
+            }
+            // As in `"Hello" she said`, unless the quote belongs to a later row.
+            let is_text = self.lenient || next_line(&bytes[..close], open).is_none();
+            return if is_text { Ok(None) } else { Err(Unended::Unclosed(open)) };
+        }
+        match (whole, self.lenient) {
+            (false, _) => Err(Unended::Incomplete),
+            (true, false) => Err(Unended::Unclosed(open)),
+            (true, true) => Ok(None),
+        }
+    }
+
+    /// The names in the row at `at`, and its end.
+    fn names(self, head: &[u8], at: usize, whole: bool) -> Option<(Vec<Range<usize>>, usize)> {
+        let mut names = Vec::new();
+        let end = self.row(head, at, whole, |cell| names.push(cell.range)).ok()?;
+        Some((names, end))
+    }
+}
+
+fn comparable(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).replace("\"\"", "\"").trim().to_lowercase()
+}
+
+pub struct Csv {
+    dialect: Dialect,
+    /// The column of each wanted field.
+    columns: Vec<usize>,
+    width: usize,
+}
+
+impl Csv {
+    /// Consumes the header and whatever is above it, and says how many lines that was.
+    pub fn read_header(source: &mut Lookahead, is_tsv: bool, rules: &Rules) -> Result<(Self, u64)> {
+        // Of separators that give as many columns, the last is taken.
+        let separators = if is_tsv { b"|;,\t" } else { b"|\t;," };
+        let dialects = separators.map(|separator| Dialect { separator, lenient: is_tsv });
+        for size in HEADS {
+            let head = source.peek(size)?;
+            let whole = head.len() < size;
+            let header = line_starts(head).find_map(|at| {
+                let headers =
+                    dialects.iter().filter_map(|&dialect| Self::under(dialect, head, at, whole, rules));
+                headers.max_by_key(|(csv, _)| csv.width)
+            });
+            let empty = || (Self { dialect: dialects[0], columns: Vec::new(), width: 0 }, 0);
+            if let Some((csv, end)) = header.or_else(|| (whole && head.trim_ascii().is_empty()).then(empty)) {
+                let lines = count_lines(&head[..end], b'\n');
+                source.consume(end);
+                return Ok((csv, lines));
+            }
+        }
+        source.soundness()?;
+        // The header is likely the first of the top rows that is as wide as any.
+        let head = source.peek(HEADS[1])?;
+        let rows =
+            line_starts(head).take(4).flat_map(|at| dialects.map(|dialect| dialect.names(head, at, true)));
+        let filled = |(names, _): (Vec<Range<usize>>, _)| {
+            let names = names.into_iter().map(|name| String::from_utf8_lossy(&head[name]).trim().to_owned());
+            names.filter(|name| !name.is_empty()).collect::<Vec<_>>()
+        };
+        let names =
+            rows.flatten().map(filled).min_by_key(|names| std::cmp::Reverse(names.len())).unwrap_or_default();
+        let is_absent = |field: &&String| {
+            names.iter().all(|name| comparable(name.as_bytes()) != comparable(field.as_bytes()))
+        };
+        Err(lacks_field(rules.fields.iter().find(is_absent).unwrap_or(&rules.fields[0]), &names))
+    }
+
+    /// The format whose header is the row at `at`, if that holds every field, and the end of the row.
+    fn under(dialect: Dialect, head: &[u8], at: usize, whole: bool, rules: &Rules) -> Option<(Self, usize)> {
+        let (names, end) = dialect.names(head, at, whole)?;
+        let column = |field: &String| {
+            let exact = names.iter().position(|name| head[name.clone()] == *field.as_bytes());
+            let wanted = comparable(field.as_bytes());
+            exact.or_else(|| names.iter().position(|name| comparable(&head[name.clone()]) == wanted))
+        };
+        let columns = rules.fields.iter().map(column).collect::<Option<_>>()?;
+        Some((Self { dialect, columns, width: names.len() }, end))
+    }
+}
+
+/// Where the lines that are not empty start.
+fn line_starts(head: &[u8]) -> impl Iterator<Item = usize> {
+    let starts = std::iter::successors(Some(0), |&at| next_line(head, at));
+    starts.filter(|&at| !matches!(head.get(at), None | Some(b'\n' | b'\r')))
+}
+
+impl Cuts for Csv {
+    fn last(&self, bytes: &[u8], _: usize) -> Option<usize> {
+        if memchr(b'"', bytes).is_none() {
+            return memrchr2(b'\n', b'\r', bytes).map(|at| at + 1);
+        }
+        let next_row = |&at: &usize| match self.dialect.row(bytes, at, false, |_| {}) {
+            Ok(end) => Some(end),
+            Err(Unended::Incomplete) => None,
+            Err(Unended::Unclosed(quote)) => next_line(bytes, quote),
+        };
+        std::iter::successors(next_row(&0), next_row).last()
+    }
+}
+
+impl Syntax for Csv {
+    fn record_name(&self) -> &'static str {
+        "a row (or a quote that is never closed)"
+    }
+
+    fn parse(&self, piece: Text<'_>, out: &mut Fields, complain: Complain<'_>) -> Result<()> {
+        let (mut at, mut cells) = (0, vec![Cell::default(); self.columns.len()]);
+        while let Some(&first) = piece.get(at) {
+            if matches!(first, b'\n' | b'\r') {
+                at += 1;
+                continue;
+            }
+            let (mut column, mut too_wide) = (0, false);
+            cells.fill(Cell::default());
+            let end = self.dialect.row(&piece, at, true, |cell| {
+                too_wide |= column >= self.width && !piece[cell.range.clone()].trim_ascii().is_empty();
+                for (wanted, _) in
+                    cells.iter_mut().zip(&self.columns).filter(|&(_, &wanted)| wanted == column)
+                {
+                    *wanted = cell.clone();
+                }
+                column += 1;
+            });
+            match end {
+                Ok(_) if too_wide => complain(
+                    at,
+                    &format_args!(
+                        "the row has text beyond the header's last column; a cell that holds {:?} needs quotes",
+                        char::from(self.dialect.separator)
+                    ),
+                )?,
+                Ok(_) => append(&piece, &cells, out)?,
+                Err(Unended::Unclosed(quote)) => {
+                    complain(quote, &"a quote is not closed")?;
+                    at = quote;
+                }
+                Err(Unended::Incomplete) => {}
+            }
+            at = end.ok().or_else(|| next_line(&piece, at)).unwrap_or(piece.len());
+        }
+        Ok(())
+    }
+}
+
+fn append(piece: &[u8], cells: &[Cell], out: &mut Fields) -> Result<()> {
+    for cell in cells {
+        let mut text = &piece[cell.range.clone()];
+        while let Some(quote) = memchr(b'"', text).filter(|_| cell.quoted) {
+            out.text.extend(&text[..=quote])?;
+            text = &text[quote + 2..];
+        }
+        out.text.extend(text)?;
+        out.end_field()?;
+    }
+    out.end_record()
+}
