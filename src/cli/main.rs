@@ -32,8 +32,10 @@ struct Cli {
 
 fn main() -> ExitCode {
     process::tune_allocator();
-    let command = Cli::parse().command;
-    let result = process::signals::listen().and_then(|()| command.run());
+    let result = commands::arguments().and_then(|arguments| {
+        let command = Cli::parse_from(arguments).command;
+        process::signals::listen().and_then(|()| command.run())
+    });
     process::signals::die_if_caught();
     let Err(error) = result else { return ExitCode::SUCCESS };
     if error.kind() == ErrorKind::Closed {

@@ -2,6 +2,10 @@
 
 mod count;
 mod report;
+mod sort;
+mod wordcount;
 
 pub use count::{Count, Tokens};
 pub use report::{Format, Order, Report};
+pub use sort::{Sort, SortKey, SortOrder};
+pub use wordcount::{PartCodec, Subfolders, WordCount};

@@ -3,3 +3,6 @@
 mod support;
 
 mod frame;
+mod library;
+mod sort;
+mod wordcount;

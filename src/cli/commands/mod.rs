@@ -3,6 +3,10 @@
 mod count;
 mod generate;
 mod manual;
+mod sort;
+mod wordcount;
+
+use std::ffi::OsString;
 
 use clap::Subcommand;
 use tallymill::Result;
@@ -12,6 +16,12 @@ use tallymill::Result;
 pub enum Command {
     /// Count the tokens of files, folders or standard input
     Count(count::CountArgs),
+
+    /// Sort lines as LC_ALL=C sort does
+    Sort(sort::SortArgs),
+
+    /// Stand in for Hadoop's WordCount example
+    Wordcount(wordcount::WordCountArgs),
 
     /// Write a seeded synthetic corpus
     Generate(generate::GenerateArgs),
@@ -27,10 +37,23 @@ impl Command {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Count(args) => args.run(),
+            Self::Sort(args) => args.run(),
+            Self::Wordcount(args) => args.run(),
             Self::Generate(args) => args.run(),
             Self::Completions(args) => args.run(),
 
             Self::Man(args) => args.run(),
         }
     }
+}
+
+/// The command line, with the spellings of the programs that a command stands in for made fit for the parser.
+pub fn arguments() -> Result<Vec<OsString>> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    match &mut arguments[..] {
+        [_, command, rest @ ..] if command == "sort" => sort::respell(rest)?,
+        [_, command, rest @ ..] if command == "wordcount" => wordcount::respell(rest),
+        _ => {}
+    }
+    Ok(arguments)
 }

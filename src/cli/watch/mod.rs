@@ -26,13 +26,24 @@ pub fn watch(
     settings: Settings,
     submit: impl FnOnce(Settings) -> Result<Running>,
 ) -> Result<Stats> {
+    watch_with(work, args, settings, submit, |_| {})
+}
+
+/// As [`watch`], and calls `observe` with the figures so far: once the job has started, and then now and again.
+pub fn watch_with(
+    work: Work,
+    args: &WatchArgs,
+    settings: Settings,
+    submit: impl FnOnce(Settings) -> Result<Running>,
+    mut observe: impl FnMut(&Stats),
+) -> Result<Stats> {
     let start = Instant::now();
     args.stats.as_deref().map_or(Ok(()), side_file::check)?;
     let mut running = submit(settings.clone())?;
     let mut progress = Progress::new(args.display);
     // In a script, `sort` is expected to say nothing.
     let summarize = !args.display.quiet && (work != Work::Sort || progress.is_shown());
-    let ended = follow(&mut running, &settings, &mut progress);
+    let ended = follow(&mut running, &settings, &mut progress, &mut observe);
     drop(progress);
     let stats = ended?;
     let elapsed = start.elapsed();
@@ -46,8 +57,14 @@ pub fn watch(
     Ok(stats)
 }
 
-fn follow(running: &mut Running, settings: &Settings, progress: &mut Progress) -> Result<Stats> {
+fn follow(
+    running: &mut Running,
+    settings: &Settings,
+    progress: &mut Progress,
+    observe: &mut dyn FnMut(&Stats),
+) -> Result<Stats> {
     let (mut phases, mut room) = (Phases::new(), Room::new(&running.sizing().temp_dirs, settings.max_temp));
+    observe(&running.stats());
     loop {
         let done = running.wait_timeout(TICK);
         running.take_warnings().into_iter().for_each(terminal::warn);
@@ -57,6 +74,7 @@ fn follow(running: &mut Running, settings: &Settings, progress: &mut Progress) -
         signals::check()?;
         let stats = running.stats();
         room.warning(&stats).into_iter().for_each(terminal::warn);
+        observe(&stats);
         phases.show(&stats, progress);
     }
 }

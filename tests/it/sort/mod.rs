@@ -1,0 +1,79 @@
+//! `tallymill sort`.
+
+mod oracle;
+mod orders;
+
+use crate::support::Sandbox;
+
+#[test]
+fn keeps_every_byte_and_says_nothing() {
+    let outcome = Sandbox::new().pipe("sort", b"\xef\xbb\xbfz\nb\na\r\na\n\n\xff\0\nB\na");
+    assert_eq!(outcome.stderr, "");
+    assert_eq!(outcome.bytes(), b"\nB\na\na\na\r\nb\n\xef\xbb\xbfz\n\xff\0\n");
+}
+
+#[test]
+fn sorts_in_place_and_reads_what_it_compressed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t", "a\nb\na\n");
+    sandbox.run("sort -ru t -o t").bytes();
+    assert_eq!(sandbox.read("t"), b"b\na\n");
+    sandbox.run("sort t -o t.gz").bytes();
+    assert_eq!(sandbox.pipe("sort t.gz -", "c").text(), "a\nb\nc\n");
+}
+
+#[test]
+fn takes_flags_as_gnu_spells_them() {
+    let sandbox = Sandbox::new();
+    for (flags, separator) in [
+        ("-t= -k2n", "="),
+        ("-nt= -k 2", "="),
+        ("-t = -n -n --key=2", "="),
+        ("-t - -k2,2n", "-"),
+        ("-td -k2n", "d"),
+        ("-t \\0 -k2n", "\0"),
+        ("--field-separator=, --numeric --key 2 --stable --parallel=2 -T . -S 20480", ","),
+    ] {
+        let [low, high] = ["b 9\n", "a 10\n"].map(|line| line.replace(' ', separator));
+        assert_eq!(
+            sandbox.pipe(&format!("sort {flags}"), [&*high, &low].concat()).text(),
+            low + &high,
+            "{flags}"
+        );
+    }
+    sandbox.run("sort -S 20480 --parallel 1 --stats s.json").bytes();
+    let settings = &sandbox.json("s.json")["settings"];
+    assert_eq!((settings["memory"].as_u64(), settings["threads"].as_u64()), (Some(20 << 20), Some(1)));
+}
+
+#[test]
+fn refuses_what_it_cannot_do_by_name() {
+    let sandbox = Sandbox::new();
+    for flag in ["-g", "-h", "-V", "-R", "-C", "--version-sort", "--batch-size=4", "--check=quiet"] {
+        sandbox.run(&format!("sort {flag}")).fails(2, &["does not support", flag]);
+    }
+    sandbox.run("sort -rM").fails(2, &["-M"]);
+    sandbox.run("sort -k2,2g").fails(2, &["'g' is not supported"]);
+    sandbox.run("sort -k0").fails(2, &["numbered from 1"]);
+    sandbox.run("sort -t \\t").fails(2, &["one byte", "$'\\t'"]);
+    sandbox.run("sort -t, -t:").fails(2, &["twice"]);
+    sandbox.run("sort -c a b").fails(2, &["one file"]);
+}
+
+#[test]
+fn checks_and_merges() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t", "a\nc\nc\nb\n");
+    sandbox.run("sort -c t").fails(1, &["t:4: disorder: b"]);
+    sandbox.run("sort -cu t").fails(1, &["t:3: disorder: c"]);
+    assert_eq!(sandbox.pipe("sort -c", "a\nb\n").text(), "");
+    assert_eq!(sandbox.run("sort -m t t").text(), "a\na\nc\nc\nb\nc\nc\nb\n");
+}
+
+#[test]
+fn a_line_that_repeats_past_the_cap_streams_out() {
+    let (sandbox, text) = (Sandbox::new(), ("x".repeat(999) + "\n").repeat(40_000));
+    sandbox.write("t", &text);
+    let (sorted, peak) = sandbox.run_measured("sort t --memory 32M");
+    assert!(sorted == text.as_bytes() && peak <= 32 << 20, "{peak}");
+}
