@@ -2,7 +2,10 @@
 
 mod support;
 
+mod count;
+mod formats;
 mod frame;
 mod library;
+mod merge;
 mod sort;
 mod wordcount;

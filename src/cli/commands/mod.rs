@@ -7,6 +7,7 @@ mod sort;
 mod wordcount;
 
 use std::ffi::OsString;
+mod merge;
 
 use clap::Subcommand;
 use tallymill::Result;
@@ -22,6 +23,8 @@ pub enum Command {
 
     /// Stand in for Hadoop's WordCount example
     Wordcount(wordcount::WordCountArgs),
+    /// Add up count files
+    Merge(merge::MergeArgs),
 
     /// Write a seeded synthetic corpus
     Generate(generate::GenerateArgs),
@@ -39,6 +42,7 @@ impl Command {
             Self::Count(args) => args.run(),
             Self::Sort(args) => args.run(),
             Self::Wordcount(args) => args.run(),
+            Self::Merge(args) => args.run(),
             Self::Generate(args) => args.run(),
             Self::Completions(args) => args.run(),
 

@@ -123,6 +123,9 @@ impl RowCutter {
         for column in &mut self.columns {
             let before = work.fields.boundaries.len();
             let mut append = |text: &[u8]| {
+                if self.rules.style == Style::Counts && text.contains(&b'\n') {
+                    return Err(Error::data("a token holds a line break"));
+                }
                 let end = work.fields.text.len() + text.len();
                 limit.check(end - start)?;
                 work.admit(end)?;

@@ -1,0 +1,131 @@
+//! `tallymill merge`: the count files that it reads, and those that it refuses.
+
+use crate::support::{Sandbox, naive_count};
+
+#[test]
+fn adds_files_of_any_format_and_order() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/1.tsv", "the\t3000000000\na\t7\t1\n\t2\nthe\t1");
+    sandbox.write("d/2.csv", "token,count\n'=1,1\n'tis,1\n\"a\t7\",1\nthe,3000000000\n");
+    sandbox.write(
+        "d/3.jsonl",
+        "{\"token\":\"=1\",\"count\":2}\n{\"count\": 1, \"x\": [], \"token\": \"\\u00e9\"}\n",
+    );
+    sandbox.write("d/4.tsv", "");
+    assert_eq!(sandbox.run("merge d").text(), "\t2\n'tis\t1\n=1\t3\na\t7\t2\nthe\t6000000001\né\t1\n");
+    assert_eq!(sandbox.run("merge d --min-count 3 --order count").text(), "the\t6000000001\n=1\t3\n");
+}
+
+#[test]
+fn reads_a_hadoop_output_folder() {
+    let sandbox = Sandbox::new();
+    for (name, content) in
+        [("part-r-00000", "b\t1\n"), ("part-r-00001", "a\t2\n"), ("_SUCCESS", "{}"), (".x.crc", "?")]
+    {
+        sandbox.write(&format!("out/{name}"), content);
+    }
+    assert_eq!(sandbox.run("merge out out").text(), "a\t4\nb\t2\n");
+}
+
+#[test]
+fn keeps_a_running_total_in_place() {
+    let sandbox = Sandbox::new();
+    sandbox.write("total.tsv", "a\t1\n");
+    sandbox.pipe("merge total.tsv - -o total.tsv", "a\t2\n").bytes();
+    assert_eq!(sandbox.read("total.tsv"), b"a\t3\n");
+}
+
+#[test]
+fn shards_add_up_to_the_whole() {
+    let sandbox = Sandbox::new();
+    let texts: Vec<String> =
+        (1..8).map(|file| (0..9000).map(|word| format!("w{} ", word * file % 7919)).collect()).collect();
+    for (file, text) in texts.iter().enumerate() {
+        sandbox.write(&format!("in/{file}"), text);
+    }
+    for (shard, name) in [(1, "1.tsv.gz"), (2, "2.csv"), (3, "3.jsonl")] {
+        sandbox.run(&format!("count in --shard {shard}/3 -o {name}")).bytes();
+    }
+    assert!(
+        sandbox.run("merge 1.tsv.gz 2.csv 3.jsonl --memory 16M").bytes()
+            == naive_count(texts.concat().as_bytes())
+    );
+}
+
+#[test]
+fn reads_files_as_people_save_them() {
+    let utf16: Vec<u8> = "\u{feff}a\t1\r\nb\t20\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        "\u{feff}a\t1\r\n\r\n\t\r\nb\t20",
+        "a\t 1 \nb\t20\t\n",
+        "Token\tCount\na\t1\nb\t20\n",
+        "count\ttoken\n1\ta\n20\tb\n",
+        "Word counts;\r\n;\r\n TOKEN ;Count\r\na;1\r\n;\r\nb;20\r\n",
+        "\"token\",\"count\"\n\"a\",\"1\"\n\"\",\"\"\n\"b\",\"20\"\n",
+        ",token,count,note,\n0,a,1,\"x,y\",\n1,b,20,,\n",
+        "token,count\na,1\n\u{feff}token,count\nb,20\n",
+        "{\"token\": \"a\", \"count\": 1}\r\n\r\n { \"Count\" : 20 , \"Token\" : \"\\u0062\" }",
+    ];
+    for text in texts.iter().map(|text| text.as_bytes()).chain([&utf16[..]]) {
+        assert_eq!(Sandbox::new().pipe("merge", text).text(), "a\t1\nb\t20\n", "{}", text.escape_ascii());
+    }
+}
+
+#[test]
+fn a_row_that_looks_like_a_header_or_json_is_a_row() {
+    for row in ["token\tcount\t1\n", "token,count\t1\n", "{\"token\":\"a\",\"count\":1}\t1\n"] {
+        assert_eq!(Sandbox::new().pipe("merge", row).text(), row);
+    }
+}
+
+#[test]
+fn names_the_line_and_the_cause() {
+    let far = "a\t1\n".repeat(200_000) + "b\n";
+    for (text, line, cause) in [
+        (far.as_str(), 200_001, "no tab"),
+        ("a\t1\n\nb\t1,024\n", 3, "\"1,024\""),
+        ("a\t1\nb\t-1\n", 2, "whole number"),
+        ("a\t18446744073709551616\n", 1, "overflow"),
+        ("a\t1\rb\t2\r", 1, "CR"),
+        ("      3 a\n", 1, "uniq"),
+        ("word\tfreq\na\t1\n", 1, "header"),
+        ("a,1\ntoken,count\nb,1\n", 1, "header"),
+        ("token,count\na,1,2\n", 2, "more cells"),
+        ("token,count,docs\na,1\n", 2, "fewer cells"),
+        ("token,count\n\"a\nb\",1\n", 2, "not closed"),
+        ("token,count\n\"a\"b,1\n", 2, "closing quote"),
+        ("{\"token\":\"a\\nb\",\"count\":1}\n", 1, "line break"),
+        ("{\"token\":\"a\",\"count\":1}\n{\"token\":\"a\",\"cou", 2, "JSON"),
+        ("{\"token\":\"a\",\"count\":1.5}\n", 1, "whole number"),
+        ("{\"text\":\"a\"}\n", 1, "\"token\""),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("counts", text);
+        sandbox.run("merge counts").fails(1, &[&format!("counts, line {line}:"), cause]);
+    }
+}
+
+#[test]
+fn a_sum_past_64_bits_is_an_error() {
+    Sandbox::new().pipe("merge", "a\t18446744073709551615\na\t1\n").fails(1, &["overflow"]);
+}
+
+#[test]
+fn adds_docs_but_never_mixes_files_with_and_without() {
+    let sandbox = Sandbox::new();
+    sandbox.write("with.tsv", "token\tcount\tdocs\na\t4\t2\n");
+    sandbox.write("with.jsonl", "{\"token\":\"a\",\"count\":1,\"docs\":1}\n");
+    sandbox.write("without.tsv", "a\t4\t2\n");
+    assert_eq!(sandbox.run("merge with.tsv with.jsonl --top 1").text(), "token\tcount\tdocs\na\t5\t3\n");
+    sandbox.run("merge with.tsv without.tsv").fails(1, &["with.tsv", "without.tsv", "docs"]);
+    sandbox.run("merge without.tsv with.jsonl").fails(1, &["with.jsonl", "without.tsv", "docs"]);
+    sandbox.run("merge with.tsv --format uniq").fails(2, &["uniq", "docs"]);
+}
+
+#[test]
+fn keys_are_repaired_before_they_are_added() {
+    let sandbox = Sandbox::new();
+    let table = sandbox.pipe("merge --format jsonl", b"a\xff\t1\na\xfe\t2\n").text();
+    assert_eq!(table, "{\"token\":\"a\u{fffd}\",\"count\":3}\n");
+    sandbox.pipe("merge --format jsonl", b"\x80\x80\x80\x80\t1\nb\nc\t1\nd\t1\n").fails(1, &["line 2:"]);
+}
