@@ -3,11 +3,11 @@
 mod count;
 mod generate;
 mod manual;
+mod merge;
 mod sort;
 mod wordcount;
 
 use std::ffi::OsString;
-mod merge;
 
 use clap::Subcommand;
 use tallymill::Result;
@@ -18,13 +18,14 @@ pub enum Command {
     /// Count the tokens of files, folders or standard input
     Count(count::CountArgs),
 
+    /// Add up count files
+    Merge(merge::MergeArgs),
+
     /// Sort lines as LC_ALL=C sort does
     Sort(sort::SortArgs),
 
     /// Stand in for Hadoop's WordCount example
     Wordcount(wordcount::WordCountArgs),
-    /// Add up count files
-    Merge(merge::MergeArgs),
 
     /// Write a seeded synthetic corpus
     Generate(generate::GenerateArgs),
