@@ -36,3 +36,7 @@ pub use engine::Checkpoint;
 pub use input::{Input, InputFormat, Listed, Record};
 pub use job::{Identity, Job, Phase, Running, Sorted, Sorter, Stats, Writer};
 pub use output::{Compression, Output};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+mod library_manual {}
