@@ -35,6 +35,11 @@ struct Shared {
 impl Context {
     pub(crate) fn new(settings: Settings) -> Result<Self> {
         let sizing = Sizing::new(&settings)?;
+        // Now, rather than at the first spill.
+        for folder in &settings.temp_dirs {
+            std::fs::metadata(folder.join("."))
+                .map_err(|cause| Error::io("use --temp-dir", folder, cause))?;
+        }
         let overhead = settings.overhead;
         let budget = Budget::new(sizing.memory - overhead, sizing.ceiling - overhead, overhead);
         let (meters, counters, warnings, lasting, cancelled, durable) = Default::default();

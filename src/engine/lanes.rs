@@ -4,9 +4,10 @@
 //! memory that is free, and what a lane needs to spill and start again is reserved for good.
 
 use std::mem::needs_drop;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
+use super::checkpoint::Keeper;
 use super::threads::parallel;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -40,13 +41,20 @@ pub struct Shuffle<V, C> {
     pub(super) outermost: bool,
     /// Held by the one thread that handles an oversized entry or merges runs early.
     pub(super) turn: Mutex<()>,
+    /// Why a spill failed. Its caller may have been anyone who wanted memory, and may have gone on.
+    lost: OnceLock<Error>,
     lanes: Vec<Lane<V, C>>,
     bounds: Bounds,
     floor: Mutex<Reservation>,
 }
 
 impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
-    pub fn new(context: &Context, combiner: C, store: Store, outermost: bool) -> Result<Arc<Self>> {
+    pub fn new(
+        context: &Context,
+        combiner: C,
+        keeper: Option<&Keeper>,
+        outermost: bool,
+    ) -> Result<Arc<Self>> {
         let (sizing, budget) = (context.sizing(), context.budget());
         let longest = (budget.limit() / sizing.threads / 128).clamp(8 * KIB, 32 * MIB);
         let bounds = Bounds { share: budget.limit() / sizing.threads, longest };
@@ -54,8 +62,9 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         let shuffle = Arc::new(Self {
             context: context.clone(),
             combiner: Arc::new(combiner),
-            store: Arc::new(store),
-            runs: Mutex::default(),
+            store: keeper.map_or_else(|| Arc::new(Store::unnamed(context)), Keeper::store),
+            runs: Mutex::new(keeper.map(Keeper::runs).unwrap_or_default()),
+            lost: OnceLock::new(),
             pool: Pool::new(budget),
             outermost,
             turn: Mutex::default(),
@@ -163,6 +172,15 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         self.limit_runs()
     }
 
+    pub(super) fn has_runs(&self) -> bool {
+        !lock(&self.runs).is_empty()
+    }
+
+    /// The runs, unless entries have been lost.
+    pub(super) fn intact_runs(&self) -> Result<Vec<Arc<Run>>> {
+        self.lost.get().map_or_else(|| Ok(lock(&self.runs).clone()), |error| Err(error.clone()))
+    }
+
     /// Puts all that a lane holds in a run.
     pub(super) fn flush(&self, lane: usize) -> Result<()> {
         self.spill(&mut self.lane(lane), false)
@@ -263,7 +281,7 @@ impl<V: Value, C: Combiner<V>> Reclaim for Shuffle<V, C> {
         for lane in 0..self.lanes.len() {
             let mut state = self.lane(lane);
             if budget.used() > budget.limit() {
-                self.spill(&mut state, false)?;
+                self.spill(&mut state, false).map_err(|error| self.lost.get_or_init(|| error).clone())?;
                 *state = State::Empty;
             }
         }

@@ -8,7 +8,7 @@ mod passes;
 mod reducing;
 pub mod threads;
 
-pub use checkpoint::Checkpoint;
+pub use checkpoint::{Checkpoint, Keeper};
 pub use lanes::Shuffle;
 pub use mapping::map;
 pub use reducing::Pull;

@@ -35,13 +35,8 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         Layout::new(&self.context, runs, &[], memory, Segments::memory(&self.context, longest))
     }
 
-    /// Replaces up to `count` of the smallest runs with one, and returns them.
-    pub(super) fn merge_smallest(
-        &self,
-        count: usize,
-        memory: usize,
-        entries: Progress,
-    ) -> Result<Vec<Arc<Run>>> {
+    /// Replaces up to `count` of the smallest runs with one.
+    pub(super) fn merge_smallest(&self, count: usize, memory: usize, entries: Progress) -> Result<()> {
         let mut inputs = lock(&self.runs).clone();
         inputs.sort_by_key(|run| run.shape.raw_bytes);
         inputs.truncate(count);
@@ -69,9 +64,8 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         runs.retain(|run| !inputs.iter().any(|input| Arc::ptr_eq(input, run)));
         runs.push(merged);
         drop(runs);
-        // The manifest of a checkpoint still lists the ones that are kept.
-        inputs.iter().filter(|run| !run.file.is_kept()).for_each(|run| run.discard());
-        Ok(inputs)
+        inputs.iter().filter(|run| !run.is_pinned()).for_each(|run| run.discard());
+        Ok(())
     }
 
     /// Merges runs before the input has ended if there are so many that their list would burden the cap.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Shuffle;
+use super::checkpoint::Keeper;
 use super::merging::{Layout, Merge, Progress, Worker};
 use super::passes::{shapes, sources};
 use super::threads::parallel;
@@ -15,10 +16,7 @@ use crate::contract::reducer::Reducer;
 use crate::contract::sink::Sink;
 use crate::contract::value::Value;
 use crate::merge::{KeyRange, Merger, plan};
-use crate::run::{Run, Source};
-
-/// Told of the runs that each pass has replaced.
-pub type AfterPass<'a> = &'a mut dyn FnMut(Vec<Arc<Run>>) -> Result<()>;
+use crate::run::Source;
 
 /// All that the last merge needs.
 struct LastMerge {
@@ -44,12 +42,14 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         self.context.budget().available() / 8 * 7
     }
 
-    fn prepare(&self, after_pass: AfterPass<'_>) -> Result<LastMerge> {
+    fn prepare(&self, keeper: Option<&Keeper>) -> Result<LastMerge> {
         let (context, meters) = (&self.context, self.context.meters());
         let limit = context.budget().limit();
+        // Runs that spill from here on are not in the checkpoint unless all were.
+        let kept = self.has_runs();
         // Tables stay in memory only if the merge has enough without theirs.
         let wanted = Layout::new(context, &shapes(&lock(&self.runs)), &self.sorted_shapes(), limit / 2, 0);
-        let in_use = if lock(&self.runs).is_empty() { wanted.memory / 4 } else { wanted.memory / 2 };
+        let in_use = wanted.memory / if self.has_runs() { 2 } else { 4 };
         if self.merge_memory() < in_use {
             // Failing to get it all is no failure: every table has spilled by then.
             match context.budget().reserve(in_use, "merging") {
@@ -60,7 +60,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         let tables = self.take_sorted();
         let table_shapes: Vec<_> = tables.iter().map(|table| table.shape()).collect();
         loop {
-            let (runs, memory) = (shapes(&lock(&self.runs)), self.merge_memory());
+            let (runs, memory) = (shapes(&self.intact_runs()?), self.merge_memory());
             let layout = Layout::new(context, &runs, &table_shapes, memory, 0);
             let entries = runs.iter().chain(&table_shapes).map(|shape| shape.entries).sum::<u64>();
             if self.outermost {
@@ -78,7 +78,8 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
                 return Ok(LastMerge { sources: [sources(&runs), tables].concat(), layout, _held });
             };
             let progress = Progress { entries: self.progress().entries, ..Progress::default() };
-            after_pass(self.merge_smallest(step, memory, progress)?)?;
+            self.merge_smallest(step, memory, progress)?;
+            keeper.filter(|_| kept).map_or(Ok(()), |keeper| keeper.replace(self.intact_runs()?))?;
         }
     }
 
@@ -87,7 +88,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         &self,
         reducer: &R,
         sink: &mut dyn Sink,
-        after_pass: AfterPass<'_>,
+        keeper: Option<&Keeper>,
     ) -> Result<()> {
         let context = &self.context;
         sink.begin(context)?;
@@ -97,7 +98,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
             worker.reducer.setup(context)?;
             workers.push(worker);
         }
-        let LastMerge { mut sources, layout, _held } = self.prepare(after_pass)?;
+        let LastMerge { mut sources, layout, _held } = self.prepare(keeper)?;
         let (combiner, progress) = (&*self.combiner, self.progress());
         Merge { context, sources: &sources, layout: &layout, combiner, progress }.run(&mut workers, sink)?;
         // Unmapping tables and closing large files takes long enough to share.
@@ -112,7 +113,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
     }
 
     pub fn pull(&self) -> Result<Pull<V, C>> {
-        let LastMerge { sources, _held, .. } = self.prepare(&mut |_| Ok(()))?;
+        let LastMerge { sources, _held, .. } = self.prepare(None)?;
         let mut merger = Merger::new(&sources);
         merger.open(&KeyRange::everything(sources.len()))?;
         Ok(Pull { merger, combiner: self.combiner.clone(), _held })

@@ -23,10 +23,9 @@ use crate::contract::mapper::Mapper;
 use crate::contract::reducer::{Reducer, Rows, Values};
 use crate::contract::sink::Sink;
 use crate::contract::value::Value;
-use crate::engine::{self, Checkpoint, Shuffle};
+use crate::engine::{self, Checkpoint, Keeper, Shuffle};
 use crate::input::Input;
 use crate::output::Output;
-use crate::run::Store;
 
 /// A MapReduce job: an input, a mapper, perhaps a combiner, a reducer and an output.
 ///
@@ -138,16 +137,20 @@ impl<V: Value, M: Mapper<V>, C: Combiner<V>, R: Reducer<V>> Job<V, M, C, R> {
         let context = Context::new(settings)?;
         let mut not_input = sink.paths();
         not_input.extend(checkpoint.as_ref().map(|checkpoint| checkpoint.folder().to_owned()));
-        let feed = input.plan(&context, mapper.framing(), &not_input)?;
+        let mut feed = input.plan(&context, mapper.framing(), &not_input)?;
+        let keeper =
+            checkpoint.map(|checkpoint| Keeper::open(&checkpoint, &context, &mut feed)).transpose()?;
         sink.open(&context)?;
-        let shuffle = Shuffle::new(&context, combiner, Store::unnamed(&context), true)?;
+        let shuffle = Shuffle::new(&context, combiner, keeper.as_ref(), true)?;
         Running::start(context, move |clock| {
-            engine::map(&shuffle, &feed, &mapper)?;
+            engine::map(&shuffle, &feed, &mapper, keeper.as_ref())?;
             drop((feed, mapper));
             clock.enter(Phase::Merge);
-            shuffle.reduce(&reducer, &mut sink, &mut |_| Ok(()))?;
+            shuffle.reduce(&reducer, &mut sink, keeper.as_ref())?;
             clock.enter(Phase::Finish);
-            sink.finish()
+            sink.finish()?;
+            keeper.into_iter().for_each(Keeper::remove);
+            Ok(())
         })
     }
 }

@@ -15,7 +15,6 @@ use crate::contract::sink::Sink;
 use crate::contract::value::Value;
 use crate::engine::threads::guarded;
 use crate::engine::{Pull, Shuffle};
-use crate::run::Store;
 
 /// Sorts and combines the entries that any number of threads push in, within a memory cap.
 ///
@@ -77,7 +76,7 @@ impl<V: Value, C: Combiner<V>> Sorter<V, C> {
     }
 
     fn in_context(context: Context, combiner: C, outermost: bool) -> Result<Self> {
-        let shuffle = Shuffle::new(&context, combiner, Store::unnamed(&context), outermost)?;
+        let shuffle = Shuffle::new(&context, combiner, None, outermost)?;
         Ok(Self { context, gate: Arc::new(Gate { shuffle, failure: OnceLock::new() }), writers: 0.into() })
     }
 
@@ -107,7 +106,7 @@ impl<V: Value, C: Combiner<V>> Sorter<V, C> {
     /// job's memory that is free.
     pub fn reduce(self, reducer: impl Reducer<V>, sink: &mut dyn Sink) -> Result<()> {
         self.context.budget().absorb_parent();
-        guarded(|| self.seal()?.reduce(&reducer, sink, &mut |_| Ok(())))?;
+        guarded(|| self.seal()?.reduce(&reducer, sink, None))?;
         sink.finish()
     }
 }

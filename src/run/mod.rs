@@ -5,9 +5,9 @@ mod segment;
 mod store;
 mod stored;
 
-pub use frame::{Packer, Unpacker};
+pub use frame::Unpacker;
 pub use segment::Segments;
-pub use store::{RunFile, RunWriter, Store};
+pub use store::{RunWriter, Store};
 pub use stored::Run;
 
 use crate::base::error::Result;
@@ -33,7 +33,7 @@ pub trait Source: Send + Sync {
 }
 
 /// What a merge must know of a source to plan its memory.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Shape {
     pub entries: u64,
     /// The bytes of its blocks before compression.

@@ -2,6 +2,7 @@
 //!
 //! They have no name, so nothing is left however the process ends, unless a checkpoint keeps them.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -9,7 +10,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::{Run, Shape};
 use crate::base::context::Context;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::size::Size;
 use crate::base::sys::{File, Mode, lock};
 
@@ -26,25 +27,50 @@ struct State {
     /// file, so that it closes, and frees its space, even where holes cannot be punched.
     idle: Vec<((u32, usize), Weak<RunFile>)>,
     runs: usize,
-    next_number: u64,
+    /// Every named file that it has opened.
+    named: BTreeMap<u64, Weak<RunFile>>,
 }
 
 impl Store {
     /// What the names of kept files start with.
-    pub const PREFIX: &str = "tallymill-runs-";
+    const PREFIX: &str = "tallymill-runs-";
 
     pub fn unnamed(context: &Context) -> Self {
         Self { context: context.clone(), kept_in: None, state: Mutex::default() }
     }
 
-    /// A store whose files are in `folder`, numbered from `first`.
-    pub fn named(context: &Context, folder: &Path, first: u64) -> Self {
-        let state = Mutex::new(State { next_number: first, ..State::default() });
-        Self { context: context.clone(), kept_in: Some(folder.to_owned()), state }
+    /// A store whose files are in `folder`, and stay there.
+    pub fn named(context: &Context, folder: &Path) -> Self {
+        Self { kept_in: Some(folder.to_owned()), ..Self::unnamed(context) }
     }
 
-    pub fn path(folder: &Path, number: u64) -> PathBuf {
+    fn path(folder: &Path, number: u64) -> PathBuf {
         folder.join(format!("{}{number}", Self::PREFIX))
+    }
+
+    /// The number of the file at `path`, if a store would have named it so.
+    pub fn number_of(path: &Path) -> Option<u64> {
+        let number = path.file_name()?.to_str()?.strip_prefix(Self::PREFIX)?.parse().ok()?;
+        (Self::path(path.parent()?, number) == path).then_some(number)
+    }
+
+    pub fn is_open(&self, number: u64) -> bool {
+        lock(&self.state).named.get(&number).is_some_and(|file| file.strong_count() > 0)
+    }
+
+    /// A file that an earlier job wrote, with a run at `place`. Nothing is added to it.
+    pub fn reopen(&self, number: u64, place: &Range<u64>) -> Result<Arc<RunFile>> {
+        let (folder, mut state) = (self.kept_in.as_ref().expect("a named store"), lock(&self.state));
+        let file = match state.named.get(&number).and_then(Weak::upgrade) {
+            Some(file) => file,
+            None => RunFile::open(&self.context, folder, Some(number), Mode::Read)?,
+        };
+        state.named.insert(number, Arc::downgrade(&file));
+        if file.file.metadata().map_err(|cause| Error::io("read", file.name(), cause))?.len() < place.end {
+            return Err(Error::data(format_args!("{} is cut short", file.name())));
+        }
+        self.context.meters().peak_temp_bytes.raise_to(file.count(place.end - place.start));
+        Ok(file)
     }
 
     /// Starts a run whose entries have been through `passes` merges.
@@ -59,8 +85,10 @@ impl Store {
         let file = match found.and_then(|at| state.idle.swap_remove(at).1.upgrade()) {
             Some(file) => file,
             None if self.kept_in.is_some() => {
-                state.next_number += 1;
-                RunFile::open(&self.context, &folders[0], Some(state.next_number - 1), Mode::Create)?
+                let number = state.named.last_key_value().map_or(0, |(last, _)| last.wrapping_add(1));
+                let file = RunFile::open(&self.context, &folders[0], Some(number), Mode::Create)?;
+                state.named.insert(number, Arc::downgrade(&file));
+                file
             }
             None => RunFile::open(&self.context, &folders[kind.1], None, Mode::Scratch)?,
         };
@@ -83,7 +111,7 @@ impl RunWriter {
         if let Some(most) = file.context.settings().max_temp.filter(|&most| total > most) {
             let (most, advice) = (Size(most), "raise it, or raise --memory");
             return Err(Error::new(
-                crate::base::error::ErrorKind::Io,
+                ErrorKind::Io,
                 format_args!("the runs would pass --max-temp {most}; {advice}"),
             ));
         }
@@ -98,6 +126,9 @@ impl RunWriter {
         if store.context.settings().cold {
             file.sync()?;
             file.file.uncache();
+        }
+        if file.is_kept() {
+            file.file.write_back(start..file.length.load(Relaxed));
         }
         let meters = store.context.meters();
         meters.spilled_entries.add(shape.entries);
@@ -120,7 +151,7 @@ pub struct RunFile {
 }
 
 impl RunFile {
-    pub fn open(context: &Context, folder: &Path, number: Option<u64>, mode: Mode) -> Result<Arc<Self>> {
+    fn open(context: &Context, folder: &Path, number: Option<u64>, mode: Mode) -> Result<Arc<Self>> {
         let path = number.map_or(folder.to_owned(), |number| Store::path(folder, number));
         let file = context.file_system().open(&path, mode).map_err(|cause| match number {
             Some(_) => Error::io("open", &path, cause),
@@ -133,13 +164,13 @@ impl RunFile {
     }
 
     /// Books `bytes` more, and returns what all the job's runs then take.
-    pub fn count(&self, bytes: u64) -> u64 {
+    fn count(&self, bytes: u64) -> u64 {
         self.length.fetch_add(bytes, Relaxed);
         self.live.fetch_add(bytes, Relaxed);
         self.context.meters().temp_bytes.fetch_add(bytes, Relaxed) + bytes
     }
 
-    pub fn is_kept(&self) -> bool {
+    fn is_kept(&self) -> bool {
         self.number.is_some()
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::frame::{HEADER_BYTES, Header, INDEX, Unpacker};
 use super::segment::{self, LARGEST_INDEX};
@@ -18,15 +18,25 @@ pub struct Run {
     /// The most merges that any of its entries has been through.
     pub passes: u32,
     released: AtomicU64,
+    pinned: AtomicBool,
 }
 
 impl Run {
     pub fn new(file: Arc<RunFile>, place: Range<u64>, shape: Shape, passes: u32) -> Self {
-        Self { file, place, shape, passes, released: 0.into() }
+        Self { file, place, shape, passes, released: 0.into(), pinned: false.into() }
     }
 
     pub fn stored_bytes(&self) -> u64 {
         self.place.end - self.place.start
+    }
+
+    /// Leaves it to a checkpoint, which lists it, to discard it.
+    pub fn pin(&self) {
+        self.pinned.store(true, Relaxed);
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.pinned.load(Relaxed)
     }
 
     /// Gives all of its space back to the disk.
@@ -43,7 +53,9 @@ impl Run {
 
     #[cold]
     fn damaged(&self, position: u64) -> Error {
-        Error::data(format_args!("{}: damaged at byte {}", self.file.name(), self.place.start + position))
+        let advice = if self.is_pinned() { "; remove the checkpoint to start afresh" } else { "" };
+        let (name, byte) = (self.file.name(), self.place.start + position);
+        Error::data(format_args!("{name}: damaged at byte {byte}{advice}"))
     }
 
     /// Reads the frame at `position` into `unpacker`, and returns its header and the position after it.
@@ -97,7 +109,7 @@ impl Source for Run {
     fn release(&self, position: u64) {
         // Each hole costs the file system a journal entry, so a run gets only a few.
         let step = (self.stored_bytes() / 16).max(64 << 10);
-        if !self.file.is_kept() && position >= self.released.load(Relaxed) + step {
+        if !self.is_pinned() && position >= self.released.load(Relaxed) + step {
             self.discard_to(position);
         }
     }

@@ -3,6 +3,8 @@
 mod support;
 
 mod count;
+mod engine;
+mod faults;
 mod formats;
 mod frame;
 mod library;

@@ -100,6 +100,11 @@ impl File for fs::File {
     }
 
     #[cfg(target_os = "linux")]
+    fn write_back(&self, range: std::ops::Range<u64>) {
+        linux::write_back(self, range);
+    }
+
+    #[cfg(target_os = "linux")]
     fn uncache(&self) {
         linux::advise(self, 0..0, libc::POSIX_FADV_DONTNEED);
     }
@@ -152,6 +157,12 @@ mod linux {
         unsafe {
             libc::posix_fadvise(file.as_raw_fd(), range.start as _, (range.end - range.start) as _, advice)
         };
+    }
+
+    pub fn write_back(file: &File, range: Range<u64>) {
+        let (start, length) = (range.start as _, (range.end - range.start) as _);
+        // SAFETY: the call takes an open descriptor and no pointer.
+        unsafe { libc::sync_file_range(file.as_raw_fd(), start, length, libc::SYNC_FILE_RANGE_WRITE) };
     }
 
     /// The default of 64 KiB makes both ends of a pipe sleep too often. Anything but a pipe refuses.

@@ -73,6 +73,9 @@ pub trait File: Send + Sync {
     /// Starts reading `range` into the page cache, where the system can.
     fn prefetch(&self, _range: Range<u64>) {}
 
+    /// Starts writing `range` to the disk, where the system can, so that a later sync has less to wait for.
+    fn write_back(&self, _range: Range<u64>) {}
+
     /// Drops its clean pages from the page cache, where the system can.
     fn uncache(&self) {}
 }
