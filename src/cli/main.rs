@@ -34,7 +34,7 @@ fn main() -> ExitCode {
     process::tune_allocator();
     let result = commands::arguments().and_then(|arguments| {
         let command = Cli::parse_from(arguments).command;
-        process::signals::listen().and_then(|()| command.run())
+        process::signals::listen().and_then(|()| process::lifeline::hold()).and_then(|()| command.run())
     });
     process::signals::die_if_caught();
     let Err(error) = result else { return ExitCode::SUCCESS };

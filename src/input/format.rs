@@ -26,6 +26,8 @@ pub enum InputFormat {
     Tar,
     /// A zip archive, whose members go by their own names.
     Zip,
+    /// Batches of strings with their offsets, as a program writes them. No extension stands for it.
+    Strings,
 }
 
 const COMPRESSION_SUFFIXES: [&str; 16] = [
@@ -48,6 +50,7 @@ impl InputFormat {
             Self::Warc => "warc",
             Self::Tar => "tar",
             Self::Zip => "zip",
+            Self::Strings => "strings",
         }
     }
 
@@ -56,7 +59,7 @@ impl InputFormat {
     }
 
     pub(super) fn is_binary(self) -> bool {
-        self.is_archive() || self == Self::Parquet
+        self.is_archive() || matches!(self, Self::Parquet | Self::Strings)
     }
 
     fn of_extension(extension: &str) -> Option<Self> {

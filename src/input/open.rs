@@ -11,7 +11,7 @@ use super::format::Name;
 use super::layers::Layers;
 use super::origin::{Mark, Origin, shown};
 use super::plan::{RANGE, Split};
-use super::records::{Csv, Cutter, Json, RecordCutter, TextCutter, Warc, Window, parquet};
+use super::records::{Csv, Cutter, Json, RecordCutter, Strings, TextCutter, Warc, Window, parquet};
 use super::rules::Rules;
 use super::{InputFormat, Record, Style};
 use crate::base::error::{ErrorKind, Result};
@@ -135,6 +135,7 @@ pub fn whole(
             let (csv, lines) = Csv::read_header(&mut layers.source, format == InputFormat::Tsv, rules)?;
             Box::new(RecordCutter::new(window(layers.source, lines), csv))
         }
+        InputFormat::Strings => Box::new(RecordCutter::new(window(layers.source, 0), Strings)),
         InputFormat::Warc => Box::new(RecordCutter::new(window(layers.source, 0), Warc)),
         InputFormat::Parquet => parquet::open(layers.into_stored(rules)?, None, quota, rules)?.0,
         InputFormat::Tar => Box::new(Archive::new(Tar::new(layers.source), path, quota, depth, rules)?),

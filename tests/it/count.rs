@@ -85,7 +85,7 @@ proptest! {
         let line = |(prefix, end, count): &(usize, String, usize)| format!("{}{end}\n", "p".repeat(*prefix)).repeat(*count);
         let (sandbox, text) = (Sandbox::new(), words.iter().map(line).collect::<String>());
         let output = Output::file(sandbox.path("out"));
-        let report = Report { output, order: Order::Count, top, min_count, format: None };
+        let report = Report { output, order: Order::Count, top, min_count, ..Report::default() };
         let count = Count { report, ..Count::new(Input::new([sandbox.write("in", &text)])) };
         count.submit(Settings { memory: Some(8 << 20), threads: Some(threads), ..Settings::default() })?.wait()?;
         prop_assert_eq!(sandbox.read("out"), naive_ranking(text.as_bytes(), top, min_count));

@@ -9,5 +9,6 @@ mod formats;
 mod frame;
 mod library;
 mod merge;
+mod ranges;
 mod sort;
 mod wordcount;

@@ -63,6 +63,7 @@ enum Format {
     Warc,
     Tar,
     Zip,
+    Strings,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -132,6 +133,7 @@ impl InputArgs {
                 Format::Warc => InputFormat::Warc,
                 Format::Tar => InputFormat::Tar,
                 Format::Zip => InputFormat::Zip,
+                Format::Strings => InputFormat::Strings,
             });
         }
         if let Some(label) = &self.encoding {

@@ -28,6 +28,9 @@ pub struct TableArgs {
     /// Leave out keys whose final count is below N
     #[arg(long, value_name = "N")]
     min_count: Option<u64>,
+    /// Leave out the header of CSV or TSV, for a part that is to follow another
+    #[arg(long)]
+    no_header: bool,
     #[command(flatten)]
     pub settings: SettingsArgs,
     /// Keep finished work in DIR, so that the same command carries on after a crash
@@ -56,6 +59,7 @@ impl TableArgs {
             order: if self.order == Some(By::Count) { Order::Count } else { Order::Key },
             top: self.top,
             min_count: self.min_count.unwrap_or(0),
+            no_header: self.no_header,
         })
     }
 

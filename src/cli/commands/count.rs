@@ -1,8 +1,8 @@
 //! `tallymill count`.
 
 use clap::Args;
-use tallymill::Result;
 use tallymill::jobs::Count;
+use tallymill::{Result, Size};
 
 use crate::args::input::InputArgs;
 use crate::args::output::TableArgs;
@@ -19,6 +19,9 @@ Examples:
 pub struct CountArgs {
     #[command(flatten)]
     input: InputArgs,
+    /// Read only about SIZE of the text, spread evenly over the input
+    #[arg(long, value_name = "SIZE", help_heading = "Input")]
+    sample: Option<Size>,
     #[command(flatten)]
     tokens: TokenArgs,
     #[command(flatten)]
@@ -27,11 +30,12 @@ pub struct CountArgs {
 
 impl CountArgs {
     pub fn run(self) -> Result<()> {
-        let Self { input: input_args, tokens, table } = self;
+        let Self { input: input_args, sample, tokens, table } = self;
         if input_args.shard.is_some() {
             table.check_for_shard()?;
         }
         let (tokens, report, input) = (tokens.resolve()?, table.report()?, input_args.resolve()?);
+        let input = sample.map(|size| size.0).into_iter().fold(input, tallymill::Input::sample);
         if input_args.paths.list_inputs {
             return table.list(&input);
         }

@@ -4,6 +4,7 @@ mod count;
 mod generate;
 mod manual;
 mod merge;
+mod ranges;
 mod sort;
 mod wordcount;
 
@@ -30,6 +31,9 @@ pub enum Command {
     /// Write a seeded synthetic corpus
     Generate(generate::GenerateArgs),
 
+    /// Divide counts by key range, so that several machines can merge them
+    Ranges(ranges::RangesArgs),
+
     /// Print a script that completes flags in a shell
     Completions(manual::CompletionsArgs),
 
@@ -45,6 +49,7 @@ impl Command {
             Self::Wordcount(args) => args.run(),
             Self::Merge(args) => args.run(),
             Self::Generate(args) => args.run(),
+            Self::Ranges(args) => args.run(),
             Self::Completions(args) => args.run(),
 
             Self::Man(args) => args.run(),

@@ -1,5 +1,6 @@
 //! What the command changes for the whole process, and the library therefore leaves alone.
 
+pub mod lifeline;
 pub mod signals;
 pub mod streams;
 

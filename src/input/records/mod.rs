@@ -4,6 +4,7 @@ mod csv;
 mod json;
 #[cfg_attr(not(feature = "parquet"), path = "no_parquet.rs")]
 pub mod parquet;
+mod strings;
 mod structured;
 mod text;
 mod warc;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 pub use csv::Csv;
 pub use json::Json;
+pub use strings::Strings;
 pub use structured::RecordCutter;
 use structured::Syntax;
 pub use text::TextCutter;

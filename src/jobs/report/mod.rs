@@ -49,6 +49,8 @@ pub struct Report {
     pub top: Option<u64>,
     /// Leaves out keys whose final count is lower.
     pub min_count: u64,
+    /// Leaves out the header of CSV or TSV, for a part that is to follow another.
+    pub no_header: bool,
 }
 
 impl Report {
@@ -103,6 +105,7 @@ impl Report {
             Format::Parquet => Ok(Box::new(parquet::Parquet::new(output, docs))),
             #[cfg(not(feature = "parquet"))]
             Format::Parquet => refuse("this build lacks the parquet feature"),
+            _ if self.no_header => Ok(Box::new(output)),
             _ => Ok(Box::new(Headed { output, format, docs })),
         }
     }
