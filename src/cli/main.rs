@@ -1,6 +1,7 @@
 //! The `tallymill` command.
 
 mod args;
+mod bench;
 mod commands;
 mod process;
 mod side_file;

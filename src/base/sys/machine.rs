@@ -79,7 +79,7 @@ pub fn free_space(folder: &Path) -> Option<u64> {
 }
 
 /// `TMPDIR` or the system's folder, unless spilling there would fill memory and `/var/tmp` would not.
-pub(crate) fn default_temp_dir() -> PathBuf {
+pub fn default_temp_dir() -> PathBuf {
     const TMPFS: u32 = 0x0102_1994;
     const RAMFS: u32 = 0x8584_58f6;
     let in_memory = |folder: &Path| disk_of(folder).map(|disk| matches!(disk.f_type as u32, TMPFS | RAMFS));

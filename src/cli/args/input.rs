@@ -13,7 +13,7 @@ use tallymill::{Error, Input, InputFormat, Record, Result, Settings};
 pub struct PathArgs {
     /// Files, folders, globs or pipes; none, or -, is standard input
     #[arg(value_name = "PATH", help_heading = "Arguments")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// Inside folders and archives, read only the files that match
     #[arg(long, value_name = "GLOB")]
     include: Vec<String>,

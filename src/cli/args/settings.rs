@@ -76,10 +76,15 @@ impl SettingsArgs {
 fn overhead(memory: Option<usize>, threads: Option<usize>) -> usize {
     const PROGRAM: usize = 6 * MIB;
     const THREAD: usize = 128 << 10;
-    let memory = memory.unwrap_or_else(|| usize::try_from(machine::memory() / 4).unwrap_or(usize::MAX));
+    let memory = memory.unwrap_or_else(default_memory);
     // The engine gives each thread 4 MiB, unless that would leave fewer than three.
     let fitting = (memory.saturating_sub(PROGRAM) / (4 * MIB)).max(3);
     PROGRAM + THREAD * threads.unwrap_or_else(cores).min(fitting)
+}
+
+/// The cap when none is given.
+pub fn default_memory() -> usize {
+    usize::try_from(machine::memory() / 4 >> 20 << 20).unwrap_or(usize::MAX)
 }
 
 /// The cores that this process may use.

@@ -1,5 +1,6 @@
 //! The commands, a file each.
 
+mod bench;
 mod count;
 mod generate;
 mod manual;
@@ -28,6 +29,9 @@ pub enum Command {
     /// Stand in for Hadoop's WordCount example
     Wordcount(wordcount::WordCountArgs),
 
+    /// Time settings on your data and disk, and recommend some
+    Bench(bench::BenchArgs),
+
     /// Write a seeded synthetic corpus
     Generate(generate::GenerateArgs),
 
@@ -48,10 +52,10 @@ impl Command {
             Self::Sort(args) => args.run(),
             Self::Wordcount(args) => args.run(),
             Self::Merge(args) => args.run(),
+            Self::Bench(args) => args.run(),
             Self::Generate(args) => args.run(),
             Self::Ranges(args) => args.run(),
             Self::Completions(args) => args.run(),
-
             Self::Man(args) => args.run(),
         }
     }

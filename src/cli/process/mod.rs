@@ -20,10 +20,21 @@ pub fn tune_allocator() {
     }
 }
 
-/// The processor time that all threads have used, in the program and in the kernel.
-pub fn cpu_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a live `timespec`.
-    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+/// What all threads have used so far.
+pub struct Usage {
+    /// The processor time, in the program and in the kernel.
+    pub cpu: Duration,
+    /// The bytes read from a disk rather than the page cache.
+    pub disk_read: u64,
+}
+
+pub fn usage() -> Usage {
+    // SAFETY: zeros are a valid `rusage`, and the pointer is to it.
+    let used = unsafe {
+        let mut used: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut used);
+        used
+    };
+    let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    Usage { cpu: time(used.ru_utime) + time(used.ru_stime), disk_read: used.ru_inblock as u64 * 512 }
 }

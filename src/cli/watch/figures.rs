@@ -41,6 +41,7 @@ pub fn summary(work: Work, stats: &Stats, elapsed: Duration) -> String {
 pub fn json(stats: &Stats, settings: &Settings, sizing: &Sizing, elapsed: Duration) -> Value {
     let seconds = |time: Duration| time.as_micros() as f64 / 1e6;
     let temp_dirs: Vec<_> = sizing.temp_dirs.iter().map(|folder| folder.to_string_lossy()).collect();
+    let usage = crate::process::usage();
     json!({
         "input_bytes": stats.input_bytes,
         "tokens": stats.tokens,
@@ -54,6 +55,7 @@ pub fn json(stats: &Stats, settings: &Settings, sizing: &Sizing, elapsed: Durati
         "merged_entries": stats.merged_entries,
         "peak_temp_bytes": stats.peak_temp_bytes,
         "peak_memory_bytes": machine::peak_memory(),
+        "disk_read_bytes": usage.disk_read,
         "skipped_records": stats.skipped_records,
         "resumed_bytes": stats.resumed_bytes,
         "seconds": {
@@ -62,7 +64,7 @@ pub fn json(stats: &Stats, settings: &Settings, sizing: &Sizing, elapsed: Durati
             "merge": seconds(stats.merge_time),
             "finish": seconds(stats.finish_time),
             "total": seconds(elapsed),
-            "cpu": seconds(crate::process::cpu_time()),
+            "cpu": seconds(usage.cpu),
         },
         "settings": {
             "memory": sizing.memory,
