@@ -11,4 +11,5 @@ mod library;
 mod merge;
 mod ranges;
 mod sort;
+mod tokens;
 mod wordcount;

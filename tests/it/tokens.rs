@@ -43,7 +43,10 @@ fn rewriting_is_full_folding_in_a_normal_form() {
     counts("--fold-case --locale tr --normalize nfc", "IRMAK İl I\u{307}l", "il=2|ırmak=1");
     counts("--fold-case --normalize nfc", "ǰ J\u{30c}", "ǰ=2");
     counts("--fold-case --normalize nfkc", "ﬁ Ｆi ℃", "fi=2|°c=1");
-    assert_eq!(Sandbox::new().pipe("count --fold-case", b"A\xff\xc3\x89\xc3").bytes(), b"a\xff\xc3\xa9\xc3\t1\n");
+    assert_eq!(
+        Sandbox::new().pipe("count --fold-case", b"A\xff\xc3\x89\xc3").bytes(),
+        b"a\xff\xc3\xa9\xc3\t1\n"
+    );
 }
 
 #[test]
@@ -150,14 +153,18 @@ fn write_corpus(sandbox: &Sandbox, dice: &mut Dice, form: usize) -> (Corpus, &'s
         2 => texts.enumerate().for_each(|(name, text)| _ = sandbox.write(&format!("in/{name}"), text)),
         _ => {
             let row = |record: &[Vec<String>]| serde_json::json!({ "a": record[0].join("\n"), "b": record[1].join("\n") });
-            sandbox.write("in/rows.jsonl", corpus.iter().map(|record| format!("{}\n", row(record))).collect::<String>());
+            sandbox.write(
+                "in/rows.jsonl",
+                corpus.iter().map(|record| format!("{}\n", row(record))).collect::<String>(),
+            );
         }
     }
     (corpus, ["", "--record paragraph", "--record file", "--field a --field b"][form])
 }
 
 fn split(kind: &str, line: &str) -> Vec<String> {
-    let parts = |at: fn(char) -> bool| line.split(at).filter(|part| !part.is_empty()).map(String::from).collect();
+    let parts =
+        |at: fn(char) -> bool| line.split(at).filter(|part| !part.is_empty()).map(String::from).collect();
     match kind {
         "--tokens whitespace" => parts(char::is_whitespace),
         "--tokens lines" => vec![line.into()],
@@ -168,14 +175,16 @@ fn split(kind: &str, line: &str) -> Vec<String> {
 
 #[test]
 fn every_combination_agrees_with_a_naive_count() {
-    let kinds = ["--tokens whitespace", "--tokens words", "--tokens chars", "--tokens lines", r"--regex \pL+"];
+    let kinds =
+        ["--tokens whitespace", "--tokens words", "--tokens chars", "--tokens lines", r"--regex \pL+"];
     let mut dice = Dice(4);
     for round in 0..40 {
         let (sandbox, kind, form) = (Sandbox::new(), kinds[round % 5], round / 5 % 4);
         let (corpus, reading) = write_corpus(&sandbox, &mut dice, form);
         let [fold, stop, short, docs] = [(); 4].map(|()| dice.below(2) == 1);
         let lines = kind == "--tokens lines";
-        let (least, most) = [(1, 1), (1, 3), (2, 2), (12, 13)][dice.below(if lines && form == 0 { 2 } else { 4 })];
+        let (least, most) =
+            [(1, 1), (1, 3), (2, 2), (12, 13)][dice.below(if lines && form == 0 { 2 } else { 4 })];
         let min_length = if short && kind != "--tokens chars" { 2 } else { 1 };
         sandbox.write("stop", "the\nB\n");
 
@@ -198,7 +207,8 @@ fn every_combination_agrees_with_a_naive_count() {
         }
         let mut rows = String::from(if docs { "token\tcount\tdocs\n" } else { "" });
         for (key, (count, records)) in expected {
-            if docs { writeln!(rows, "{key}\t{count}\t{records}") } else { writeln!(rows, "{key}\t{count}") }.unwrap();
+            if docs { writeln!(rows, "{key}\t{count}\t{records}") } else { writeln!(rows, "{key}\t{count}") }
+                .unwrap();
         }
 
         let mut flags = format!("count in {reading} {kind} --ngrams {least}-{most} --memory 16M --threads 3");
