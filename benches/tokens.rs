@@ -22,14 +22,34 @@ const FLAGS: [&str; 7] = [
     "--ngrams 3",
 ];
 
-fn median_seconds(mut work: impl FnMut()) -> f64 {
-    let mut times = [(); ROUNDS].map(|()| {
-        let start = Instant::now();
-        work();
-        start.elapsed()
-    });
-    times.sort();
-    times[ROUNDS / 2].as_secs_f64()
+/// The CPU time of this process and its finished children.
+fn cpu_seconds() -> f64 {
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    let used = |whose| {
+        // SAFETY: `rusage` is all integers, and `getrusage` writes only to it.
+        let usage = unsafe {
+            let mut usage = std::mem::zeroed::<libc::rusage>();
+            assert_eq!(libc::getrusage(whose, &mut usage), 0);
+            usage
+        };
+        seconds(usage.ru_utime) + seconds(usage.ru_stime)
+    };
+    used(libc::RUSAGE_SELF) + used(libc::RUSAGE_CHILDREN)
+}
+
+/// The seconds of wall time and of CPU time that `work` takes.
+fn time(work: impl FnOnce()) -> [f64; 2] {
+    let (start, cpu) = (Instant::now(), cpu_seconds());
+    work();
+    [start.elapsed().as_secs_f64(), cpu_seconds() - cpu]
+}
+
+fn medians(rounds: &[[f64; 2]]) -> [f64; 2] {
+    [0, 1].map(|clock| {
+        let mut seconds: Vec<_> = rounds.iter().map(|round| round[clock]).collect();
+        seconds.sort_by(f64::total_cmp);
+        seconds[seconds.len() / 2]
+    })
 }
 
 fn count(path: &str, flags: &str) {
@@ -58,12 +78,24 @@ fn main() {
     for path in paths {
         let text = std::fs::read(&path).unwrap_or_else(|cause| panic!("cannot read {path}: {cause}"));
         let text = String::from_utf8_lossy(&text);
-        let bare = median_seconds(|| segment(&text));
-        println!("\n{path}: {} MB, which the bare segmenter takes {bare:.3} s for\n", text.len() / 1_000_000);
-        println!("| Flags | Seconds | Against the default | Against the segmenter |\n|---|---|---|---|");
-        let times = FLAGS.map(|flags| median_seconds(|| count(&path, flags)));
-        for (flags, seconds) in FLAGS.iter().zip(times) {
-            println!("| `{flags}` | {seconds:.3} | {:.2}x | {:.2}x |", seconds / times[0], seconds / bare);
+        // The jobs take turns, so that a slow spell of the machine falls on all of them.
+        let (mut bare, mut jobs) = (Vec::new(), FLAGS.map(|_| Vec::new()));
+        for _ in 0..ROUNDS {
+            bare.push(time(|| segment(&text)));
+            for (flags, rounds) in FLAGS.iter().zip(&mut jobs) {
+                rounds.push(time(|| count(&path, flags)));
+            }
+        }
+        let (bare, default) = (medians(&bare), medians(&jobs[0]));
+        let row = |name: &str, [wall, cpu]: [f64; 2]| {
+            let against = |other: [f64; 2]| format!("{:.2}x / {:.2}x", wall / other[0], cpu / other[1]);
+            println!("| {name} | {wall:.3} / {cpu:.3} | {} | {} |", against(default), against(bare));
+        };
+        println!("\n{path}: {} MB; wall time / CPU time, medians of {ROUNDS}\n", text.len() / 1_000_000);
+        println!("| Job | Seconds | Against the default | Against the segmenter |\n|---|---|---|---|");
+        row("The bare segmenter", bare);
+        for (flags, rounds) in FLAGS.iter().zip(&jobs) {
+            row(&format!("`{flags}`"), medians(rounds));
         }
     }
 }

@@ -75,6 +75,11 @@ impl<'a> Gather<'a> {
     pub fn commit(&mut self, length: usize) -> Result<()> {
         self.store.tokens.push(Span::new(self.end..self.end + length));
         self.store.sources.push(self.source);
+        self.advance(length)
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, length: usize) -> Result<()> {
         self.end += length;
         if self.store.tokens.len() < BATCH_KEYS && self.end < BATCH_BYTES { Ok(()) } else { self.flush() }
     }
@@ -91,6 +96,22 @@ impl<'a> Gather<'a> {
     pub fn push_padded(&mut self, token: Text<'_>) -> Result<()> {
         token.copy_to(self.room(token.len())?);
         self.commit(token.len())
+    }
+
+    /// Adds `spans` of `text`, of which there is at least one, by copying all from the first to the last.
+    pub fn push_run(&mut self, text: Text<'_>, spans: &[Span]) -> Result<()> {
+        if self.store.tokens.len() + spans.len() > BATCH_KEYS {
+            self.flush()?;
+        }
+        let whole = Span { start: spans[0].start, end: spans[spans.len() - 1].end };
+        let stretch = text.slice(whole.range());
+        stretch.copy_to(self.room(stretch.len())?);
+        let shift = |offset: u32| offset - whole.start + self.end as u32;
+        self.store
+            .tokens
+            .extend(spans.iter().map(|span| Span { start: shift(span.start), end: shift(span.end) }));
+        self.store.sources.extend_from_slice(spans);
+        self.advance(stretch.len())
     }
 
     /// Adds `spans` of `text`, which lie within `whole`, as a batch of their own.

@@ -224,4 +224,5 @@ fn every_combination_agrees_with_a_naive_count() {
 #[test]
 fn blank_lines_join_no_paragraph() {
     counts("--tokens lines --record paragraph --ngrams 2", "a\nb\n\n\nc\nd\n", "a b=1|c d=1");
+    counts("--tokens lines --record paragraph --ngrams 1-2", "a\r\n\r\nb\r\n ", "=1| =1|a=1|b=1");
 }

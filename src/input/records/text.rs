@@ -102,6 +102,10 @@ impl TextCutter {
             let line_end = memchr(b'\n', &raw[start..]).map(|at| start + at + 1);
             let end = line_end.unwrap_or(raw.len());
             let has_text = self.cuts.line_has_text || !is_blank(&raw[start..end]);
+            // A blank line can be a token, or hold one, which no n-gram may join to the paragraph above.
+            if !has_text && self.in_record && matches!(self.cuts.cut, Cut::Line | Cut::KeyLine) {
+                fields.boundaries.push(kept, true)?;
+            }
             if has_text || !whole {
                 if kept < start {
                     raw.copy_within(start..end, kept);

@@ -94,6 +94,14 @@ proptest! {
     }
 
     #[test]
+    fn ascii_between_other_scripts_is_the_librarys(
+        rules in any_rules(),
+        text in "([a-zA-Z0-9_.' \n]{0,400}[éЯ’世\u{301}]){1,30}",
+    ) {
+        prop_assert_eq!(found(&mut finder(&rules), &text), expected(&rules, &text));
+    }
+
+    #[test]
     fn dictionary_words_are_the_librarys(text in "([一-丿ぁ-ゖ㐀-㐏]|[一-鿿]|[中国人民大学生活动物的了是不]{1,6}){1,80}") {
         let rules = Rules { split: Split::Words, ..Rules::default() };
         prop_assert_eq!(found(&mut finder(&rules), &text), expected(&rules, &text));

@@ -1,15 +1,18 @@
 //! Counting the records that hold each key.
 //!
 //! All of a record comes to one thread, where a set says which of its keys are new. Once a record has filled the
-//! set, its other keys are counted in a sorter of their own, from which each comes out once when the record ends.
+//! set, the rest of it is counted in a sorter of its own, from which each key comes out once when the record ends.
 
 use super::Tally;
 use super::seen::Seen;
 use crate::tokenize::{KeyFinder, Keys};
-use crate::{Chunk, Context, Emitter, Result, Sorter, Span, Sum, Writer};
+use crate::{Chunk, Context, Emitter, Result, Sorter, Sum, Writer};
 
 /// The least that a sorter works in.
 const LEAST_SORTER: usize = 1 << 20;
+/// What a key's sum in the sorter is made of: one `COUNTED` if the set had it, and its later occurrences.
+const COUNTED: u64 = 1;
+const OCCURRENCE: u64 = 2;
 
 pub(super) struct Documents {
     context: Context,
@@ -17,11 +20,10 @@ pub(super) struct Documents {
     share: usize,
     seen: Seen,
     values: Vec<(u64, u64)>,
-    repeats: Vec<Span>,
     overflow: Option<Overflow>,
 }
 
-/// The keys of a record that the set had no room for.
+/// The rest of a record that the set had no room for.
 struct Overflow {
     record: u64,
     writer: Writer<u64>,
@@ -34,14 +36,7 @@ impl Tally for Documents {
     fn new(context: &Context) -> Self {
         let share = context.budget().limit() / context.sizing().threads;
         let seen = Seen::new(context.budget(), share / 8);
-        Self {
-            context: context.clone(),
-            share,
-            seen,
-            values: Vec::new(),
-            repeats: Vec::new(),
-            overflow: None,
-        }
+        Self { context: context.clone(), share, seen, values: Vec::new(), overflow: None }
     }
 
     fn count(
@@ -52,7 +47,7 @@ impl Tally for Documents {
     ) -> Result<()> {
         finder.find(chunk, |keys| self.add(keys, out))?;
         let ended = self.overflow.take_if(|overflow| !finder.is_open(overflow.record));
-        ended.map_or(Ok(()), |overflow| overflow.drain(&mut self.seen, out))
+        ended.map_or(Ok(()), |overflow| overflow.drain(out))
     }
 }
 
@@ -61,27 +56,21 @@ impl Documents {
         let Keys { text, mut spans, mut records, .. } = keys;
         while let Some(&record) = records.first() {
             if let Some(overflow) = self.overflow.take_if(|overflow| overflow.record != record) {
-                overflow.drain(&mut self.seen, out)?;
+                overflow.drain(out)?;
             }
             let taken;
             if let Some(overflow) = &mut self.overflow {
                 taken = records.partition_point(|&next| next == record);
-                self.repeats.clear();
-                for &span in &spans[..taken] {
-                    if self.seen.contains(text.slice(span.range())) {
-                        self.repeats.push(span);
-                    } else {
-                        overflow.writer.emit(&text[span.range()], 1)?;
-                    }
-                }
-                out.emit_all(text, &self.repeats, (1, 0))?;
+                overflow.writer.emit_all(text, &spans[..taken], OCCURRENCE)?;
             } else {
                 self.values.resize(spans.len(), (1, 0));
                 taken = self.seen.mark(text, spans, records, &mut self.values)?;
                 out.emit_each(text, &spans[..taken], &self.values[..taken])?;
                 if let Some(&record) = records.get(taken) {
                     let sorter = Sorter::within(&self.context, (self.share / 3).max(LEAST_SORTER), 1, Sum)?;
-                    self.overflow = Some(Overflow { record, writer: sorter.writer(), sorter });
+                    let mut writer = sorter.writer();
+                    self.seen.drain(|key| writer.emit(key, COUNTED))?;
+                    self.overflow = Some(Overflow { record, writer, sorter });
                 }
             }
             (spans, records) = (&spans[taken..], &records[taken..]);
@@ -91,12 +80,13 @@ impl Documents {
 }
 
 impl Overflow {
-    fn drain(self, seen: &mut Seen, out: &mut Emitter<(u64, u64)>) -> Result<()> {
-        seen.release();
+    fn drain(self, out: &mut Emitter<(u64, u64)>) -> Result<()> {
         self.writer.finish()?;
         let mut sorted = self.sorter.finish()?;
-        while let Some((key, count)) = sorted.next()? {
-            out.emit(key.bytes(), (count, 1))?;
+        while let Some((key, sum)) = sorted.next()? {
+            if sum >= OCCURRENCE {
+                out.emit(key.bytes(), (sum / OCCURRENCE, u64::from(sum % OCCURRENCE != COUNTED)))?;
+            }
         }
         Ok(())
     }

@@ -1,20 +1,31 @@
 //! The keys of the current record.
 
-use crate::tokenize::Buffer;
-use crate::{Budget, Result, Span, Text};
+use std::hint::select_unpredictable;
 
-/// Few enough to stay in the nearest cache, and so many that the keys of a line seldom meet.
-const FIRST_SLOTS: usize = 512;
+use crate::tokenize::Buffer;
+use crate::{Budget, PADDING, Result, Span, Text};
+
+/// Keys are hashed this many at a time before any is looked up, so that no lookup waits for a hash.
+const ROUND: usize = 256;
+/// So many that the keys of a line seldom meet.
+const FIRST_SLOTS: usize = 4 * ROUND;
+/// Up to this many slots stay in a near cache, where a collision costs more than a spare slot.
+const NEAR_SLOTS: usize = 1 << 13;
 /// A key up to this long lies in its slot.
 const SHORT: usize = 15;
-/// The top byte of `Slot::high` for any other key.
+/// The top byte of `Key::high` for any other key.
 const LONG: u64 = 0xFF << 56;
 
 /// A short key is its bytes and its length; a long one is its hash, and the offset of its length and bytes.
 #[derive(Clone, Copy, Default)]
-struct Slot {
+struct Key {
     low: u64,
     high: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    key: Key,
     record: u64,
 }
 
@@ -22,13 +33,14 @@ struct Slot {
 pub(super) struct Seen {
     slots: Buffer<Slot>,
     most_slots: usize,
-    long_keys: Buffer,
-    most_long_bytes: usize,
-    /// The record that `long_keys` are of.
-    long_record: u64,
+    long_keys: LongKeys,
     record: u64,
     count: usize,
+    /// The keys that have come since a record last needed more than the first slots.
+    idle: usize,
     hasher: ahash::RandomState,
+    /// The keys of a round, with their hashes.
+    staged: Box<[(Key, usize); ROUND]>,
 }
 
 impl Seen {
@@ -37,168 +49,278 @@ impl Seen {
         Self {
             slots: Buffer::new(budget),
             most_slots: memory / 2 / size_of::<Slot>(),
-            long_keys: Buffer::new(budget),
-            most_long_bytes: memory / 2,
-            long_record: 0,
+            long_keys: LongKeys { bytes: Buffer::new(budget), most: memory / 2, record: 0 },
             record: 0,
             count: 0,
+            idle: 0,
             hasher: ahash::RandomState::new(),
+            staged: Box::new([Default::default(); ROUND]),
         }
     }
 
-    /// Adds keys until the set is full, and returns how many. The second number of each one's value says
-    /// whether it is new in its record.
+    /// Adds keys until a record has filled the set, and returns how many. The second number of each one's
+    /// value says whether it is new in its record.
     pub fn mark(
         &mut self,
         text: Text<'_>,
-        keys: &[Span],
+        spans: &[Span],
         records: &[u64],
         values: &mut [(u64, u64)],
     ) -> Result<usize> {
-        self.slots.fill_to(FIRST_SLOTS, Slot::default())?;
         let mut done = 0;
-        loop {
-            done += self.mark_at_home(text, &keys[done..], &records[done..], &mut values[done..]);
-            let Some(key) = keys.get(done) else { return Ok(done) };
-            let Some(new) = self.insert(text.slice(key.range()))? else { return Ok(done) };
-            values[done].1 = new.into();
-            done += 1;
+        while done < spans.len() {
+            if self.record != records[done] {
+                (self.record, self.count) = (records[done], 0);
+            }
+            if !self.fit()? {
+                break;
+            }
+            let end = spans.len().min(done + ROUND);
+            self.stage(text, &spans[done..end]);
+            done += self.probe(text, &spans[done..end], &records[done..end], &mut values[done..end])?;
+            if done < end {
+                break;
+            }
+        }
+        Ok(done)
+    }
+
+    /// Sizes the slots for the current record, and says whether they have room for another round.
+    fn fit(&mut self) -> Result<bool> {
+        let slots = self.slots.len();
+        self.idle = if 4 * self.count > FIRST_SLOTS { 0 } else { self.idle + ROUND };
+        if slots == 0 || slots > NEAR_SLOTS && self.idle > slots {
+            self.resize(FIRST_SLOTS)?;
+        } else if 2 * slots <= self.most_slots && self.count * if slots < NEAR_SLOTS { 32 } else { 4 } > slots
+        {
+            self.resize(2 * slots)?;
+        }
+        Ok(2 * (self.count + ROUND) <= self.slots.len())
+    }
+
+    #[inline(never)]
+    fn stage(&mut self, text: Text<'_>, spans: &[Span]) {
+        let (hasher, staged) = (self.hasher.clone(), &mut *self.staged);
+        let (mut long, mut longs) = ([0u8; ROUND], 0);
+        for (index, span) in spans.iter().enumerate() {
+            let bytes = text.slice(span.range());
+            let key = Key::short(bytes);
+            staged[index % ROUND] = (key, key.hash(&hasher));
+            long[longs % ROUND] = index as u8;
+            longs += usize::from(bytes.len() > SHORT);
+        }
+        for index in long[..longs].iter().map(|&index| usize::from(index)) {
+            let key = Key { low: hasher.hash_one(&text[spans[index].range()]), high: LONG };
+            staged[index] = (key, key.hash(&hasher));
         }
     }
 
-    /// As [`Self::mark`], as long as keys are short and their first slots are free or theirs. Whether a key is
-    /// new cannot be predicted, so nothing here branches on it.
-    fn mark_at_home(
+    /// As [`Self::mark`] for the staged keys. Whether one is new cannot be predicted, so for short keys
+    /// nothing branches on it.
+    #[inline(never)]
+    fn probe(
         &mut self,
         text: Text<'_>,
-        keys: &[Span],
+        spans: &[Span],
         records: &[u64],
         values: &mut [(u64, u64)],
-    ) -> usize {
-        let (mut current, mut count, mut done) = (self.record, self.count, 0);
-        let (slots, hasher) = (&mut self.slots[..], &self.hasher);
-        let mask = slots.len() - 1;
-        for ((key, &record), value) in keys.iter().zip(records).zip(values) {
-            count *= usize::from(record == current);
+    ) -> Result<usize> {
+        let (slots, mut current, mut count) = (&mut self.slots[..], self.record, self.count);
+        let (mask, staged, values) =
+            (slots.len() - 1, &self.staged[..records.len()], &mut values[..records.len()]);
+        let mut done = 0;
+        while done < records.len() {
+            let ((key, hash), record) = (staged[done], records[done]);
+            count = select_unpredictable(record == current, count, 0);
             current = record;
-            let key = text.slice(key.range());
-            if key.len() > SHORT {
-                break;
-            }
-            let wanted = short(key, record);
-            let slot = &mut slots[wanted.hash(hasher) & mask];
-            let used = u64::from(slot.record == record);
-            if ((slot.low ^ wanted.low) | (slot.high ^ wanted.high)) & used.wrapping_neg() != 0 {
-                break;
-            }
-            *slot = wanted;
-            value.1 = 1 - used;
-            count += value.1 as usize;
+            let new = if key.high == LONG {
+                let bytes = text.slice(spans[done].range());
+                let Some(new) = self.long_keys.insert(slots, Slot { key, record }, hash, bytes)? else {
+                    break;
+                };
+                new
+            } else {
+                let mut index = hash & mask;
+                loop {
+                    let slot = &mut slots[index];
+                    let (free, differs) =
+                        (slot.record != record, (slot.key.low ^ key.low) | (slot.key.high ^ key.high));
+                    if select_unpredictable(free, 0, differs) == 0 {
+                        *slot = Slot { key, record };
+                        break free;
+                    }
+                    index = (index + 1) & mask;
+                }
+            };
+            values[done].1 = new.into();
+            count += usize::from(new);
             done += 1;
         }
         (self.record, self.count) = (current, count);
-        done
+        Ok(done)
     }
 
-    /// Whether `key` is new in the current record, or `None` if the set is full.
-    fn insert(&mut self, key: Text<'_>) -> Result<Option<bool>> {
-        let can_grow = 2 * self.slots.len() <= self.most_slots;
-        if can_grow && 8 * self.count > self.slots.len() * if self.slots.len() < 1 << 14 { 1 } else { 4 } {
-            self.grow()?;
-        } else if 2 * self.count > self.slots.len() {
-            return Ok(None);
-        }
-        let Err(Some((index, mut slot))) = self.search(key) else { return Ok(Some(false)) };
-        if key.len() > SHORT {
-            if std::mem::replace(&mut self.long_record, self.record) != self.record {
-                self.long_keys.clear();
-            }
-            if self.long_keys.len() + key.len() > self.most_long_bytes {
-                return Ok(None);
-            }
-            slot.high |= self.long_keys.len() as u64;
-            self.long_keys.make_room(4 + key.len() + crate::PADDING)?;
-            self.long_keys.extend_from_slice(&(key.len() as u32).to_le_bytes());
-            key.append_to(&mut self.long_keys);
-        }
-        self.slots[index] = slot;
-        self.count += 1;
-        Ok(Some(true))
-    }
-
-    /// Whether the current record has added `key`.
-    pub fn contains(&self, key: Text<'_>) -> bool {
-        self.search(key).is_ok()
-    }
-
-    /// Fails with a free slot, if there is one, and what `key` would put there.
-    #[inline(always)]
-    fn search(&self, key: Text<'_>) -> Result<(), Option<(usize, Slot)>> {
-        let long = key.len() > SHORT;
-        let wanted = match long {
-            true => Slot { low: self.hasher.hash_one(key.bytes()), high: LONG, record: self.record },
-            false => short(key, self.record),
-        };
-        let (home, mask) = (wanted.hash(&self.hasher), self.slots.len() - 1);
-        for index in (0..self.slots.len()).map(|step| home.wrapping_add(step) & mask) {
-            let slot = self.slots[index];
-            if slot.record != self.record {
-                return Err(Some((index, wanted)));
-            }
-            if slot.low == wanted.low
-                && if long { self.long_key(slot) == Some(&key) } else { slot.high == wanted.high }
-            {
-                return Ok(());
-            }
-        }
-        Err(None)
-    }
-
-    fn long_key(&self, slot: Slot) -> Option<&[u8]> {
-        let (length, rest) = self.long_keys[slot.high.checked_sub(LONG)? as usize..].split_first_chunk()?;
-        Some(&rest[..u32::from_le_bytes(*length) as usize])
+    fn keys(&self) -> impl Iterator<Item = Key> {
+        self.slots.iter().filter(|slot| slot.record == self.record).map(|slot| slot.key)
     }
 
     #[cold]
-    fn grow(&mut self) -> Result<()> {
-        let mut larger = self.slots.clone();
-        larger.fill_to(2 * self.slots.len(), Slot::default())?;
-        let mask = larger.len() - 1;
-        for slot in self.slots.iter().filter(|slot| slot.record == self.record) {
-            let mut index = slot.hash(&self.hasher) & mask;
-            while larger[index].record == self.record {
-                index = (index + 1) & mask;
+    fn resize(&mut self, length: usize) -> Result<()> {
+        let mut slots = self.slots.clone();
+        slots.fill_to(length, Slot::default())?;
+        for key in self.keys() {
+            let mut index = key.hash(&self.hasher) & (length - 1);
+            while slots[index].record == self.record {
+                index = (index + 1) & (length - 1);
             }
-            larger[index] = *slot;
+            slots[index] = Slot { key, record: self.record };
         }
-        self.slots = larger;
+        self.slots = slots;
         Ok(())
     }
 
-    /// Frees its memory. The current record has ended.
-    pub fn release(&mut self) {
-        (self.slots, self.long_keys) = (self.slots.clone(), self.long_keys.clone());
+    /// Gives `each` the keys of the record that filled the set, and frees its memory.
+    pub fn drain(&mut self, mut each: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        for key in self.keys() {
+            let bytes = key.bits().to_le_bytes();
+            each(self.long_keys.get(key).unwrap_or_else(|| &bytes[..bytes[SHORT].into()]))?;
+        }
+        (self.slots, self.long_keys.bytes) = (self.slots.clone(), self.long_keys.bytes.clone());
+        Ok(())
     }
 }
 
-impl Slot {
+/// The long keys of one record, each behind its length.
+struct LongKeys {
+    bytes: Buffer,
+    most: usize,
+    record: u64,
+}
+
+impl LongKeys {
+    fn get(&self, key: Key) -> Option<&[u8]> {
+        let (length, rest) = self.bytes[key.high.checked_sub(LONG)? as usize..].split_first_chunk()?;
+        Some(&rest[..u32::from_le_bytes(*length) as usize])
+    }
+
+    /// Whether `key` is new in `slots`, or `None` if there is no room for it.
+    #[inline(never)]
+    fn insert(
+        &mut self,
+        slots: &mut [Slot],
+        mut wanted: Slot,
+        hash: usize,
+        key: Text<'_>,
+    ) -> Result<Option<bool>> {
+        let mask = slots.len() - 1;
+        let mut index = hash & mask;
+        while slots[index].record == wanted.record {
+            if slots[index].key.low == wanted.key.low && self.get(slots[index].key) == Some(&key) {
+                return Ok(Some(false));
+            }
+            index = (index + 1) & mask;
+        }
+        let kept = select_unpredictable(self.record == wanted.record, self.bytes.len(), 0);
+        self.bytes.truncate(kept);
+        self.record = wanted.record;
+        if kept + key.len() > self.most {
+            return Ok(None);
+        }
+        self.bytes.make_room(size_of::<u32>() + key.len() + PADDING)?;
+        self.bytes.extend_from_slice(&(key.len() as u32).to_le_bytes());
+        key.append_to(&mut self.bytes);
+        wanted.key.high |= kept as u64;
+        slots[index] = wanted;
+        Ok(Some(true))
+    }
+}
+
+impl Key {
+    /// Of no use for a long key.
+    #[inline(always)]
+    fn short(key: Text<'_>) -> Self {
+        static MASKS: [u128; SHORT + 1] = {
+            let (mut masks, mut length) = ([0; SHORT + 1], 0);
+            while length <= SHORT {
+                masks[length] = (1 << (8 * length)) - 1;
+                length += 1;
+            }
+            masks
+        };
+        let bytes = u128::from_le_bytes(*key.load(0)) & MASKS[key.len() & SHORT];
+        Self { low: bytes as u64, high: (bytes >> 64) as u64 | ((key.len() & SHORT) as u64) << 56 }
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u128 {
+        u128::from(self.high) << 64 | u128::from(self.low)
+    }
+
     #[inline(always)]
     fn hash(self, hasher: &ahash::RandomState) -> usize {
-        let high = self.high.min(LONG);
-        hasher.hash_one(u128::from(high) << 64 | u128::from(self.low)) as usize
+        hasher.hash_one(Self { high: self.high.min(LONG), ..self }.bits()) as usize
     }
 }
 
-#[inline(always)]
-fn short(key: Text<'_>, record: u64) -> Slot {
-    static MASKS: [u128; SHORT + 1] = {
-        let (mut masks, mut length) = ([0; SHORT + 1], 0);
-        while length <= SHORT {
-            masks[length] = (1 << (8 * length)) - 1;
-            length += 1;
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// Keys of 0 to 30 bytes, some of which differ only in their trailing zeros.
+    fn key(number: usize) -> Vec<u8> {
+        let mut key = if number < 4 { Vec::new() } else { (number / 4).to_string().into_bytes() };
+        key.resize(key.len() + [0, 1, 12, 26][number % 4], 0);
+        key
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 48, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default()
+        })]
+
+        /// Each record has a length and a vocabulary, which are far apart so that the set grows, fills and shrinks.
+        #[test]
+        fn agrees_with_a_set_for_each_record(
+            shapes in prop::collection::vec((0..15u32, 1..20_000usize), 1..40),
+            memory in prop::sample::select(vec![2 << 10, 128 << 10, 4 << 20]),
+            batch in 1..1500usize,
+        ) {
+            let (mut bytes, mut spans, mut records) = (Vec::new(), Vec::new(), Vec::new());
+            for (record, (scale, vocabulary)) in (1..).zip(shapes) {
+                for at in 0..1usize << scale {
+                    let start = bytes.len();
+                    bytes.extend(key(at * at / 3 % vocabulary));
+                    spans.push(Span::new(start..bytes.len()));
+                    records.push(record);
+                }
+            }
+            let text = Text::pad(&mut bytes);
+            let mut seen = Seen::new(&Budget::new(64 << 20, 64 << 20, 0), memory);
+            let (mut expected, mut values, mut at) = (BTreeSet::new(), vec![(1, 2); spans.len()], 0);
+            while at < spans.len() {
+                let end = spans.len().min(at + batch);
+                let taken = seen.mark(text, &spans[at..end], &records[at..end], &mut values[at..end]).unwrap();
+                for index in at..at + taken {
+                    let new = expected.insert((records[index], text[spans[index].range()].to_vec()));
+                    prop_assert_eq!(values[index], (1, u64::from(new)));
+                }
+                at += taken;
+                if at < end {
+                    let (record, mut drained) = (records[at], Vec::new());
+                    seen.drain(|key| {
+                        drained.push((record, key.to_vec()));
+                        Ok(())
+                    }).unwrap();
+                    drained.sort();
+                    prop_assert!(drained.iter().eq(expected.range((record, Vec::new())..)));
+                    at = records.partition_point(|&next| next <= record);
+                }
+            }
         }
-        masks
-    };
-    let bytes = u128::from_le_bytes(*key.load(0)) & MASKS[key.len()];
-    Slot { low: bytes as u64, high: (bytes >> 64) as u64 | (key.len() as u64) << 56, record }
+    }
 }
