@@ -93,6 +93,11 @@ impl Context {
         self.shared.counters.named(name)
     }
 
+    /// Adds to the job's figure of tokens, for those that a mapper has combined and so never emits.
+    pub fn add_tokens(&self, count: u64) {
+        self.shared.meters.tokens.add(count);
+    }
+
     /// Leaves a warning for whoever watches the job.
     pub fn warn(&self, message: impl Display) {
         let mut warnings = lock(&self.shared.warnings);

@@ -47,7 +47,7 @@ impl Tally for Documents {
     ) -> Result<()> {
         finder.find(chunk, |keys| self.add(keys, out))?;
         let ended = self.overflow.take_if(|overflow| !finder.is_open(overflow.record));
-        ended.map_or(Ok(()), |overflow| overflow.drain(out))
+        ended.map_or(Ok(()), |overflow| overflow.drain(&self.context, out))
     }
 }
 
@@ -56,7 +56,7 @@ impl Documents {
         let Keys { text, mut spans, mut records, .. } = keys;
         while let Some(&record) = records.first() {
             if let Some(overflow) = self.overflow.take_if(|overflow| overflow.record != record) {
-                overflow.drain(out)?;
+                overflow.drain(&self.context, out)?;
             }
             let taken;
             if let Some(overflow) = &mut self.overflow {
@@ -80,14 +80,16 @@ impl Documents {
 }
 
 impl Overflow {
-    fn drain(self, out: &mut Emitter<(u64, u64)>) -> Result<()> {
+    fn drain(self, context: &Context, out: &mut Emitter<(u64, u64)>) -> Result<()> {
         self.writer.finish()?;
-        let mut sorted = self.sorter.finish()?;
+        let (mut sorted, mut combined) = (self.sorter.finish()?, 0);
         while let Some((key, sum)) = sorted.next()? {
-            if sum >= OCCURRENCE {
-                out.emit(key.bytes(), (sum / OCCURRENCE, u64::from(sum % OCCURRENCE != COUNTED)))?;
+            if let count @ 1.. = sum / OCCURRENCE {
+                out.emit(key.bytes(), (count, u64::from(sum % OCCURRENCE != COUNTED)))?;
+                combined += count - 1;
             }
         }
+        context.add_tokens(combined);
         Ok(())
     }
 }
