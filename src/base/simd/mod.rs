@@ -60,12 +60,29 @@ pub trait Simd: Copy {
     /// Writes the bytes that `keep` has a bit for, and returns how many. The rest of `out` is garbage.
     #[inline(always)]
     fn compress(self, block: &Block, keep: u64, out: &mut Block) -> usize {
+        /// For each byte, the positions of its bits.
+        static PLACES: [[u8; 8]; 256] = {
+            let (mut places, mut at) = ([[0; 8]; 256], 0);
+            while at < 256 * 8 {
+                let (bits, bit) = (at / 8, at % 8);
+                places[bits][(bits & ((1usize << bit) - 1)).count_ones() as usize] = bit as u8;
+                at += 1;
+            }
+            places
+        };
         let mut count = 0;
-        for (at, &byte) in block.iter().enumerate() {
-            out[count & 63] = byte;
-            count += (keep >> at & 1) as usize;
+        for (&word, bits) in block.as_chunks().0.iter().zip(keep.to_le_bytes()) {
+            *out[count..].first_chunk_mut().expect("no more is kept than was read") =
+                self.shuffle(word, PLACES[usize::from(bits)]);
+            count += bits.count_ones() as usize;
         }
         count
+    }
+
+    /// The bytes at `places`, which are below 8.
+    #[inline(always)]
+    fn shuffle(self, bytes: [u8; 8], places: [u8; 8]) -> [u8; 8] {
+        places.map(|at| bytes[usize::from(at & 7)])
     }
 
     /// How many leading bytes two strings share.

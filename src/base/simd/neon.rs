@@ -27,6 +27,16 @@ fn mask(hits: [uint8x16_t; 4]) -> u64 {
 
 impl Simd for Neon {
     #[inline(always)]
+    fn shuffle(self, bytes: [u8; 8], places: [u8; 8]) -> [u8; 8] {
+        // SAFETY: register operations of the baseline instruction set.
+        unsafe {
+            let picked =
+                vtbl1_u8(vcreate_u8(u64::from_le_bytes(bytes)), vcreate_u8(u64::from_le_bytes(places)));
+            vget_lane_u64::<0>(vreinterpret_u64_u8(picked)).to_le_bytes()
+        }
+    }
+
+    #[inline(always)]
     fn any_of<const N: usize>(self, block: &Block, bytes: [u8; N]) -> u64 {
         // SAFETY: register operations of the baseline instruction set.
         mask(load(block).map(|vector| unsafe {

@@ -136,11 +136,14 @@ impl Simd for Avx512 {
 
 /// The instruction sets that take a block in several vectors and gather a mask from each.
 macro_rules! narrow {
-    ($name:ident, $width:literal, $load:ident, $splat:ident, $equal:ident, $or:ident, $sub:ident, $min:ident, $mask:ident) => {
+    ($name:ident, $width:literal, $load:ident, $splat:ident, $equal:ident, $or:ident, $sub:ident, $min:ident, $mask:ident
+        $(, $more:item)*) => {
         #[derive(Clone, Copy)]
         struct $name;
 
         impl Simd for $name {
+            $($more)*
+
             #[inline(always)]
             fn any_of<const N: usize>(self, block: &Block, bytes: [u8; N]) -> u64 {
                 let mut mask = 0;
@@ -191,7 +194,33 @@ macro_rules! narrow {
 
 #[rustfmt::skip]
 narrow!(Avx2, 32, _mm256_loadu_si256, _mm256_set1_epi8, _mm256_cmpeq_epi8, _mm256_or_si256, _mm256_sub_epi8,
-    _mm256_min_epu8, _mm256_movemask_epi8);
+    _mm256_min_epu8, _mm256_movemask_epi8,
+    #[inline(always)]
+    fn shuffle(self, bytes: [u8; 8], places: [u8; 8]) -> [u8; 8] {
+        // SAFETY: see the module's comment.
+        unsafe {
+            let bytes = _mm_cvtsi64_si128(i64::from_le_bytes(bytes));
+            _mm_cvtsi128_si64(_mm_shuffle_epi8(bytes, _mm_cvtsi64_si128(i64::from_le_bytes(places)))).to_le_bytes()
+        }
+    },
+    #[inline(always)]
+    fn replace(self, block: &Block, mask: u64, byte: u8) -> Block {
+        const ONES: i64 = 0x0101_0101_0101_0101;
+        let mut out = [0; 64];
+        for at in [0, 32] {
+            // SAFETY: see the module's comment.
+            unsafe {
+                let bits = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
+                let owners = _mm256_setr_epi64x(0, ONES, 2 * ONES, 3 * ONES);
+                let spread = _mm256_shuffle_epi8(_mm256_set1_epi32((mask >> at) as i32), owners);
+                let chosen = _mm256_cmpeq_epi8(_mm256_and_si256(spread, bits), bits);
+                let old = _mm256_loadu_si256(block.as_ptr().add(at).cast());
+                let new = _mm256_blendv_epi8(old, _mm256_set1_epi8(byte as i8), chosen);
+                _mm256_storeu_si256(out.as_mut_ptr().add(at).cast(), new);
+            }
+        }
+        out
+    });
 #[rustfmt::skip]
 narrow!(Sse2, 16, _mm_loadu_si128, _mm_set1_epi8, _mm_cmpeq_epi8, _mm_or_si128, _mm_sub_epi8,
     _mm_min_epu8, _mm_movemask_epi8);
