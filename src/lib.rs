@@ -6,7 +6,6 @@ mod base;
 mod contract;
 mod engine;
 pub mod generate;
-#[allow(dead_code, unused_imports)]
 mod input;
 mod job;
 pub mod jobs;
@@ -33,6 +32,9 @@ pub use contract::reducer::{Reducer, Rows, Values};
 pub use contract::sink::{Encoder, Sink};
 pub use contract::value::Value;
 pub use engine::Checkpoint;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub use input::probe;
 pub use input::{Input, InputFormat, Listed, Record};
 pub use job::{Identity, Job, Phase, Running, Sorted, Sorter, Stats, Writer};
 pub use output::{Compression, Output};

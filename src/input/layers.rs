@@ -18,6 +18,8 @@ use crate::contract::chunk::Cut;
 
 /// Files get compressed twice by accident, but not more often than this.
 const MOST_LAYERS: usize = 4;
+/// Fewer bytes than this may be what is left of a header.
+const LONGEST_MAGIC: usize = 10;
 
 /// A file, or a member of an archive, with its outer layers peeled off or still on.
 pub struct Layers {
@@ -58,15 +60,21 @@ impl Layers {
         let head = self.source.peek(Compression::HEAD)?;
         let named = suffix.and_then(Compression::of_suffix).filter(|_| !head.is_empty());
         let is_text = || {
-            !head.contains(&0) && str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none())
+            let is_utf8 = str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
+            is_utf8 && !head.contains(&0) && (head.len() >= LONGEST_MAGIC || head.ends_with(b"\n"))
         };
         match (Compression::of_magic(head), suffix) {
             (magic, _) if rules.style == Style::Hadoop => Ok(named.map(|named| magic.unwrap_or(named))),
             (Some(kind), _) => Ok(Some(kind)),
+            // Hadoop's framings have no header, so they alone may be empty.
+            (None, Some("deflate" | "lz4" | "snappy")) if head.is_empty() => Ok(None),
+            (None, Some(suffix)) if head.is_empty() => {
+                Err(Error::data(format_args!("the file is cut off: it is empty, which no .{suffix} file is")))
+            }
             // Browsers unpack a download and keep its name, and Parquet is often named for its pages.
             (None, Some(suffix)) if !is_text() && InputFormat::of_content(head).is_none() => {
                 let message = format_args!(
-                    "the file is named .{suffix}, but is neither text nor gzip, zstd, xz, bzip2, lz4 or snappy"
+                    "the file is named .{suffix}, but is cut off, or neither text nor gzip, zstd, xz, bzip2, lz4 or snappy"
                 );
                 named.filter(|kind| !kind.has_magic()).map(Some).ok_or_else(|| Error::data(message))
             }

@@ -16,10 +16,14 @@ mod open;
 mod origin;
 mod plan;
 mod position;
+#[cfg(any(test, fuzzing))]
+pub mod probe;
 mod reader;
 mod records;
 mod rules;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 
@@ -146,6 +150,7 @@ impl Input {
     }
 
     /// Reads about `bytes` of decoded input, spread evenly over it and the same under any settings.
+    /// [`Stats::input_bytes`](crate::Stats::input_bytes) then says how many stored bytes the sample stands for.
     pub fn sample(self, bytes: u64) -> Self {
         Self { sample: Some(bytes), ..self }
     }

@@ -154,27 +154,28 @@ fn range(
     work: &mut Workspace<'_>,
     rules: &Arc<Rules>,
 ) -> Result<Box<dyn Cutter>> {
-    let window = |mut stored: Stored, quota| {
+    let window = |mut stored: Stored| {
         if stored.position == 0 && !matches!(rules.style, Style::Raw(_)) {
-            let mut start = Lookahead::new(stored.slice(0..3), &rules.context);
+            let mut start = Lookahead::new(stored.aside().slice(0..3), &rules.context);
             stored.position = if start.fill_buf()? == "\u{feff}".as_bytes() { 3 } else { 0 };
         }
         let mark = Mark::Byte(stored.file.clone(), stored.position);
         let origin = Origin { path: split.path.clone(), mark, terminator: rules.terminator() };
-        Result::<_>::Ok(Window::new(Box::new(stored), origin, quota, rules))
+        Result::<_>::Ok(Window::new(Box::new(stored), origin, None, rules))
     };
-    let quota = split.quota.filter(|&quota| quota < split.weight());
+    // A sample takes the records that start in its stretch, so long ones have their fair chance.
+    let range = split.range().start..split.range().start + split.share();
     if format == InputFormat::Jsonl {
         // The first range answers for the whole file, so ranges and shards need share nothing.
         if split.part == 0 {
-            RecordCutter::new(window(file.clone(), None)?, Json::by_line(rules)).survey(work)?;
+            RecordCutter::new(window(file.aside())?, Json::by_line(rules)).survey(work)?;
         }
-        let owned = file.owned_by(split.range(), Edges::Byte(b'\n'))?;
-        return Ok(Box::new(RecordCutter::new(window(owned, quota)?, Json::by_line(rules)).surveyed()));
+        let owned = file.owned_by(range, Edges::Byte(b'\n'))?;
+        return Ok(Box::new(RecordCutter::new(window(owned)?, Json::by_line(rules)).surveyed()));
     }
     let anywhere = rules.framing.cut == Cut::Blank && !rules.framing.keep_records_together;
     let owned =
-        file.owned_by(split.range(), if anywhere { Edges::Blank } else { Edges::Byte(rules.terminator()) })?;
+        file.owned_by(range, if anywhere { Edges::Blank } else { Edges::Byte(rules.terminator()) })?;
     let ends_file = owned.ends_file();
-    Ok(Box::new(TextCutter::new(window(owned, quota)?, ends_file)))
+    Ok(Box::new(TextCutter::new(window(owned)?, ends_file)))
 }

@@ -14,10 +14,11 @@ use super::origin::shown;
 use super::rules::Rules;
 use crate::base::error::{Error, Result};
 use crate::base::size::MIB;
+use crate::base::sys::Mode;
 use crate::base::varint;
 
 /// Plain files larger than this are divided into ranges. Checkpoints and shards depend on it.
-pub const RANGE: u64 = if cfg!(test) { 40_000 } else { 4 * MIB as u64 };
+pub const RANGE: u64 = if cfg!(any(test, fuzzing)) { 40_000 } else { 4 * MIB as u64 };
 /// A sample is taken in stretches of up to this many bytes.
 const STRETCH: u64 = RANGE / 4;
 /// What opening a file weighs, in bytes, when shards are balanced.
@@ -62,14 +63,24 @@ impl Split {
         self.range().end - self.range().start
     }
 
-    /// What it adds to the job's progress.
+    /// About what it adds to the job's progress.
     pub fn share(&self) -> u64 {
         self.weight().min(self.quota.unwrap_or(u64::MAX))
     }
 }
 
-fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {
+pub fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {
     (u128::from(value) * u128::from(numerator) / u128::from(denominator.max(1))) as u64
+}
+
+/// Makes the next read of a file come from the disk.
+fn uncache(path: &Path, rules: &Rules) -> Result<()> {
+    let file =
+        rules.context.file_system().open(path, Mode::Read).map_err(|cause| Error::io("open", path, cause))?;
+    // Pages that are not on the disk yet would stay. A file system that cannot sync has no such pages.
+    let _ = file.sync();
+    file.uncache();
+    Ok(())
 }
 
 /// The files of a job, at about ten bytes each.
@@ -94,6 +105,9 @@ impl Plan {
         let mut add = |Found { path, name, metadata }: Found<'_>| {
             let size = metadata.map(|metadata| metadata.len());
             let parts = size.map_or(Ok(1), |size| open::count_parts(path, name, size, rules))?;
+            if size.is_some() && rules.context.settings().cold {
+                uncache(path, rules)?;
+            }
             let spelled = path.as_os_str().as_bytes();
             let shared = spelled.iter().zip(&last).take_while(|(new, old)| new == old).count();
             entry.clear();

@@ -42,7 +42,7 @@ impl Stream {
 
     /// Opens the file and looks at its first bytes. Any error waits for [`Self::next`].
     pub fn open(&mut self, rules: &Arc<Rules>) {
-        let progress = Progress::new(&rules.context, self.split.size.map(|_| self.split.share()));
+        let progress = Progress::new(&rules.context, self.split.size.map(|_| self.split.weight()));
         let opened = Opened::new(&self.split, progress.clone(), rules);
         self.appetite = opened.as_ref().map_or(0, |&(_, appetite)| appetite);
         self.opened =
@@ -61,7 +61,10 @@ impl Stream {
                     return Err(Error::new(ErrorKind::Unsuited, message).at(shown(&self.split.path)));
                 }
                 Ok(None) => {
-                    self.progress.iter().for_each(|progress| progress.finish());
+                    // A sample stands only for what it took.
+                    if self.split.quota.is_none() {
+                        self.progress.iter().for_each(|progress| progress.reach(1, 1));
+                    }
                     return Ok(None);
                 }
                 Ok(piece) => return Ok(piece),

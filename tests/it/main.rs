@@ -7,6 +7,7 @@ mod engine;
 mod faults;
 mod formats;
 mod frame;
+mod inputs;
 mod library;
 mod merge;
 mod ranges;

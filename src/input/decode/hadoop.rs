@@ -3,8 +3,8 @@
 
 use std::io::{self, BufRead, Read};
 
-use super::Lookahead;
 use super::compression::Member;
+use super::{Lookahead, snappy};
 use crate::base::context::Context;
 use crate::base::size::MIB;
 use crate::input::buffer::Buffer;
@@ -48,8 +48,8 @@ impl HadoopBlocks {
         self.plain.set_len(0);
         let most = self.owed.min(length.saturating_mul(BEST_RATIO));
         let count = if self.snappy {
-            let most = most.min(snap::raw::decompress_len(&self.packed)?);
-            snap::raw::Decoder::new().decompress(&self.packed, &mut self.plain.room(most)?[..most])?
+            let most = most.min(snappy::length(&self.packed)?);
+            snappy::decompress(&self.packed, &mut self.plain.room(most)?[..most])?
         } else {
             lz4_flex::block::decompress_into(&self.packed, &mut self.plain.room(most)?[..most])
                 .map_err(io::Error::other)?

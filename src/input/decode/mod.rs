@@ -3,6 +3,7 @@
 mod compression;
 mod hadoop;
 mod lookahead;
+pub mod snappy;
 mod stored;
 mod tar;
 mod xz;

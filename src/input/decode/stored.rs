@@ -12,17 +12,19 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::size::KIB;
 use crate::base::sys::{File, Mode};
 use crate::input::buffer::PATIENCE;
+use crate::input::plan::scale;
 
-/// Moves the job's progress by the weight of one split: no more as it is read, and no less by its end.
+/// Moves the job's progress by up to the weight of one split.
 pub struct Progress {
     meter: Counter,
-    /// `None` if the weight is not known.
-    left: Option<AtomicU64>,
+    /// `None` if it is not known.
+    weight: Option<u64>,
+    done: AtomicU64,
 }
 
 impl Progress {
     pub fn new(context: &Context, weight: Option<u64>) -> Arc<Self> {
-        Arc::new(Self { meter: context.meters().input_bytes.clone(), left: weight.map(AtomicU64::new) })
+        Arc::new(Self { meter: context.meters().input_bytes.clone(), weight, done: AtomicU64::new(0) })
     }
 
     /// For reading that is no part of the job's progress.
@@ -30,13 +32,14 @@ impl Progress {
         Self::new(context, Some(0))
     }
 
-    fn add(&self, bytes: u64) {
-        let take = |left: &AtomicU64| left.fetch_sub(left.load(Relaxed).min(bytes), Relaxed).min(bytes);
-        self.meter.add(self.left.as_ref().map_or(bytes, take));
+    fn raise_to(&self, done: u64) {
+        let done = done.min(self.weight.unwrap_or(u64::MAX));
+        self.meter.add(done.saturating_sub(self.done.fetch_max(done, Relaxed)));
     }
 
-    pub fn finish(&self) {
-        self.add(self.left.as_ref().map_or(0, |left| left.load(Relaxed)));
+    /// Moves on to where `part` out of `whole` is done.
+    pub fn reach(&self, part: u64, whole: u64) {
+        self.raise_to(scale(self.weight.unwrap_or(0), part.min(whole), whole));
     }
 }
 
@@ -63,7 +66,7 @@ pub struct Stored {
     pub file: Arc<dyn File>,
     pub path: Arc<Path>,
     context: Context,
-    progress: Arc<Progress>,
+    pub progress: Arc<Progress>,
     /// The size that the file is read to. `None` for one that is read in order, to its end.
     pub size: Option<u64>,
     pub position: u64,
@@ -79,9 +82,6 @@ impl Stored {
     ) -> Result<Self> {
         let file =
             context.file_system().open(path, Mode::Read).map_err(|cause| Error::io("open", path, cause))?;
-        if context.settings().cold {
-            file.uncache();
-        }
         // Files such as those in /proc claim to be empty.
         Ok(Self::new(file.into(), path, size.filter(|&size| size > 0), progress, context))
     }
@@ -95,6 +95,11 @@ impl Stored {
     ) -> Self {
         let (path, context, end) = (path.clone(), context.clone(), size.unwrap_or(u64::MAX));
         Self { file, path, context, progress, size, position: 0, end }
+    }
+
+    /// A reader that does not move the job's progress.
+    pub fn aside(&self) -> Self {
+        Self { progress: Progress::none(&self.context), ..self.clone() }
     }
 
     /// A reader of `range` alone.
@@ -112,7 +117,7 @@ impl Stored {
     }
 
     fn past_edge(&self, range: Range<u64>, edges: Edges) -> Result<Option<u64>> {
-        let (mut stored, mut block) = (self.slice(range), [0; 8 * KIB]);
+        let (mut stored, mut block) = (self.aside().slice(range), [0; 8 * KIB]);
         while stored.position < stored.end {
             let (start, count) = (stored.position, stored.read(&mut block)?);
             if let Some(at) = edges.find(&block[..count]) {
@@ -164,7 +169,7 @@ impl Read for Stored {
         if count == 0 {
             self.end = self.position;
         }
-        self.progress.add(count as u64);
+        self.progress.raise_to(self.progress.done.load(Relaxed) + count as u64);
         Ok(count)
     }
 }

@@ -9,13 +9,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 pub use footer::Shared;
+use parquet::file::metadata::RowGroupMetaData;
 
 use super::window::Limit;
 use super::{Body, Cutter, Piece};
 use crate::base::error::{Error, Result};
 use crate::input::Style;
 use crate::input::buffer::Workspace;
-use crate::input::decode::Stored;
+use crate::input::decode::{Progress, Stored};
 use crate::input::origin::{Mark, Origin};
 use crate::input::rules::Rules;
 use column::Column;
@@ -43,7 +44,7 @@ pub fn open(
     rules: &Arc<Rules>,
 ) -> Result<(Box<dyn Cutter>, usize)> {
     guarded(|| {
-        let file = parquet_file(stored, rules);
+        let (file, progress) = (parquet_file(stored.aside(), rules), stored.progress);
         let footer =
             if group.is_some() { Footer::shared(&file, &rules.parquet)? } else { Footer::read(&file)? };
         let (wanted, all) = (footer.columns(rules)?, footer.metadata.row_groups());
@@ -57,7 +58,10 @@ pub fn open(
         {
             appetite = appetite.saturating_add(Pages::appetite(&file, column).map_err(worded)?);
         }
-        let row = before.iter().fold(0u64, |rows, group| rows.saturating_add(group.num_rows() as u64));
+        let count = |groups: &[RowGroupMetaData]| {
+            groups.iter().fold(0u64, |rows, group| rows.saturating_add(group.num_rows() as u64))
+        };
+        let (row, end) = (count(before), count(&all[..groups.end]));
         let (quota, rules, columns) = (quota.unwrap_or(u64::MAX), rules.clone(), Vec::new());
         let cutter = RowCutter {
             file,
@@ -66,6 +70,8 @@ pub fn open(
             groups,
             columns,
             rows: row..row,
+            all_rows: row..end,
+            progress,
             offset: 0,
             quota,
             failure: None,
@@ -84,6 +90,9 @@ struct RowCutter {
     columns: Vec<Box<dyn Column>>,
     /// The rows of the file that are left in the current row group.
     rows: Range<u64>,
+    all_rows: Range<u64>,
+    /// It goes by rows, since most columns are never read.
+    progress: Arc<Progress>,
     /// The bytes of text so far, and one more for each row.
     offset: u64,
     quota: u64,
@@ -152,6 +161,7 @@ impl Cutter for RowCutter {
             self.quota = 0;
             work.fields.truncate(kept);
         }
+        self.progress.reach(self.rows.start - self.all_rows.start, self.all_rows.end - self.all_rows.start);
         if kept == 0 || self.failure.as_ref().is_some_and(|error| !self.rules.can_skip(error)) {
             return self.failure.take().map_or(Ok(None), Err);
         }

@@ -21,7 +21,7 @@ use crate::base::memory::Reservation;
 use crate::base::size::{KIB, MIB};
 use crate::base::sys::lock;
 use crate::input::buffer::Buffer;
-use crate::input::decode::{Compression, Decoder, Lookahead, Stored, damage};
+use crate::input::decode::{Compression, Decoder, Lookahead, Stored, damage, snappy};
 
 const WHAT: &str = "a Parquet page";
 
@@ -167,7 +167,7 @@ impl Pages {
         }
         let (packed, context) = (page.slice(plain..), &self.file.context);
         let stated = match self.codec {
-            Codec::SNAPPY => Some(snap::raw::decompress_len(&packed)?),
+            Codec::SNAPPY => Some(snappy::length(&packed)?),
             Codec::ZSTD(_) => zstd::bulk::Decompressor::upper_bound(&packed).filter(|_| {
                 zstd::zstd_safe::get_frame_content_size(&packed).is_ok_and(|size| size.is_some())
             }),
@@ -184,7 +184,7 @@ impl Pages {
             out.append_from(&mut Decoder::new(kind, input, context)?.take(self.longest as u64))
         };
         let count = match (self.codec, stated) {
-            (Codec::SNAPPY, Some(size)) => snap::raw::Decoder::new().decompress(&packed, out.room(size)?)?,
+            (Codec::SNAPPY, Some(size)) => snappy::decompress(&packed, out.room(size)?)?,
             (Codec::ZSTD(_), Some(size)) => zstd::bulk::decompress_to_buffer(&packed, out.room(size)?)?,
             (Codec::ZSTD(_), None) => streamed(Compression::Zstd, out)?,
             (Codec::GZIP(_), _) => streamed(Compression::Gzip, out)?,
