@@ -55,15 +55,14 @@ def spark(traps: Path) -> Iterator[SparkSession]:
             .config(map=settings)
             .getOrCreate() as session
         ):
-            wait_until(lambda: len(executors(session)) == 2)
+            wait_until(lambda: len(processes(session)) == 3)
             yield session
 
 
-def executors(spark: SparkSession) -> set[int]:
-    """Their ports."""
+def processes(spark: SparkSession) -> set[int]:
+    """The ports of the driver and the executors."""
     context: Any = spark.sparkContext
-    driver = int(context._jsc.sc().env().blockManager().blockManagerId().port())
-    return {info.port() for info in context._jsc.sc().statusTracker().getExecutorInfos()} - {driver}
+    return {info.port() for info in context._jsc.sc().statusTracker().getExecutorInfos()}
 
 
 @pytest.fixture(scope="module")
@@ -201,11 +200,11 @@ def test_a_task_has_its_share_of_the_executor(spark: SparkSession) -> None:
 
 
 def test_an_executor_dies_mid_job(spark: SparkSession, corpus: Path, tmp_path: Path, traps: Path) -> None:
-    before = executors(spark)
+    before = processes(spark)
     # It dies in the merge stage, and takes the blocks of its map tasks with it.
     (traps / "kill-executor.set").write_text("merge*--no-header*")
     result = tallymill.spark.count(spark, corpus, tmp_path, partitions=4, shards=4, doc_freq=True)
-    assert len(before - executors(spark)) == 1
+    assert len(before - processes(spark)) == 1
     assert b"".join(parts(tmp_path)) == alone(corpus, doc_freq=True)
     assert result.stats["tokens"] == tallymill.count(corpus).stats["tokens"]
 
