@@ -40,6 +40,7 @@ def parse_options() -> argparse.Namespace:
     add("--scale", type=float, default=1, help="the size of new corpora; 0.01 is a quick trial")
     add("--home", type=Path, default=PROJECT / "target/peers", help="for peers, corpora, scratch and results")
     add("--corpora", type=Path, help="a folder of corpora; those it lacks are made there")
+    add("--chart", type=Path, help="where the SVG goes (default: results.svg in --home)")
     add("--binary", type=Path, help="this tallymill, instead of a release build of the checkout")
     add("--python", type=Path, help="a Python that already has requirements.txt")
     options = parser.parse_args()
@@ -47,6 +48,8 @@ def parse_options() -> argparse.Namespace:
         parser.error(f"no such job: {', '.join(unknown)}")
     if min(options.repeat, options.peer_repeat, options.scale, options.memory, options.threads) <= 0:
         parser.error("every number must be above 0")
+    if options.memory < 32:
+        parser.error("--memory must be at least 32, as a child's peak is never reported as less than this script's")
     options.peer = options.peer or PEERS
     options.jobs = [job for job in options.jobs or JOBS if set(JOBS[job].peers) & set(options.peer)]
     if not options.jobs:
@@ -158,14 +161,15 @@ def main() -> int:
     options = parse_options()
     prepare(options)
     results: list[Result] = []
-    table_path, chart_path = options.home / "results.md", options.home / "results.svg"
-    chart_path.unlink(missing_ok=True)
+    table_path, chart_path = options.home / "results.md", options.chart or options.home / "results.svg"
+    (options.home / "results.svg").unlink(missing_ok=True)
     for name in options.jobs:
         results.append(compete(name, options))
         table_path.write_text(table(results, options.memory, method(options)))
     print(table_path.read_text())
     if any(result.fault(options.memory) for result in results):
         return 1
+    chart_path.parent.mkdir(parents=True, exist_ok=True)
     chart_path.write_text(chart(results, options.memory))
     print(f"wrote {table_path} and {chart_path}", file=sys.stderr)
     return 0
