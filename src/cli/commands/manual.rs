@@ -1,6 +1,6 @@
 //! `completions` and `man`, both drawn from the definitions of the flags.
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use tallymill::{Error, Result};
@@ -35,17 +35,55 @@ pub struct ManArgs {
     command: Option<String>,
 }
 
+const EXIT_STATUS: &str = "\
+.SH \"EXIT STATUS\"
+.TP\n0\nThe output is complete and exact.
+.TP\n1\nThe job failed.
+.TP\n2\nThe command line makes no sense.
+.TP\n141\nThe reader of the output has gone.
+";
+
 impl ManArgs {
     pub fn run(self) -> Result<()> {
         let mut root = Cli::command().disable_help_subcommand(true);
         root.build();
-        let mut page = Vec::new();
+        let mut text = String::new();
         if let Some(name) = &self.command {
             let unknown = || Error::usage(format_args!("there is no command '{name}'"));
-            Man::new(root.find_subcommand(name).ok_or_else(unknown)?.clone()).render(&mut page)?;
+            text += &page(root.find_subcommand(name).ok_or_else(unknown)?)?;
         } else {
-            Man::new(root).render(&mut page)?;
+            // One page holds it all, as `cargo install` can install none.
+            text += &without(&page(&root)?, &["SUBCOMMANDS", "EXTRA", "VERSION"]).concat();
+            for command in root.get_subcommands() {
+                text += &format!(".SH \"TALLYMILL {}\"\n", command.get_name().to_uppercase());
+                let page = page(command)?;
+                text.extend(without(&page, &["NAME"])[1..].iter().map(|part| part.replacen(".SH", ".SS", 1)));
+            }
         }
-        print(page)
+        print(text + EXIT_STATUS)
     }
+}
+
+/// The page of one command, with its examples in a section of their own.
+fn page(command: &Command) -> Result<String> {
+    let about = command.get_about().map(ToString::to_string).unwrap_or_default();
+    let help =
+        [about.clone(), command.get_before_help().map(ToString::to_string).unwrap_or_default()].concat();
+    let summary = about.lines().next().unwrap_or_default().to_owned();
+    let mut page = Vec::new();
+    Man::new(command.clone().about(summary).before_help(None::<&str>)).render(&mut page)?;
+    let mut page = String::from_utf8_lossy(&page).into_owned();
+    if let Some((_, examples)) = help.split_once("Examples:\n") {
+        let examples = examples.replace('\\', r"\e").replace('-', r"\-").replace('\'', r"\(aq");
+        page += &format!(".SH EXAMPLES\n.nf\n{examples}\n.fi\n");
+    }
+    Ok(page)
+}
+
+/// The head of a page and its sections, but for those with these `titles`.
+fn without<'a>(page: &'a str, titles: &[&str]) -> Vec<&'a str> {
+    let starts = page.match_indices("\n.SH ").map(|(at, _)| at + 1);
+    let edges: Vec<_> = [0].into_iter().chain(starts).chain([page.len()]).collect();
+    let parts = edges.windows(2).map(|edges| &page[edges[0]..edges[1]]);
+    parts.filter(|part| !titles.iter().any(|title| part.starts_with(&format!(".SH {title}\n")))).collect()
 }
