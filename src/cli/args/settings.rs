@@ -57,10 +57,11 @@ impl SettingsArgs {
         }
         let bytes = |size: Size| usize::try_from(size.0).unwrap_or(usize::MAX);
         let memory = self.memory.map(bytes);
+        let threads = self.threads.unwrap_or_else(cores);
         Ok(Settings {
             memory,
-            overhead: overhead(memory, self.threads),
-            threads: self.threads,
+            overhead: overhead(memory, threads),
+            threads: Some(threads),
             temp_dirs: self.temp_dir.clone(),
             max_temp: self.max_temp.map(|size| size.0),
             codec: self.codec.unwrap_or_default(),
@@ -73,13 +74,13 @@ impl SettingsArgs {
 }
 
 /// What the process holds outside the engine's budget: its code, and each thread's stack and allocator cache.
-fn overhead(memory: Option<usize>, threads: Option<usize>) -> usize {
+fn overhead(memory: Option<usize>, threads: usize) -> usize {
     const PROGRAM: usize = 6 * MIB;
     const THREAD: usize = 128 << 10;
     let memory = memory.unwrap_or_else(default_memory);
     // The engine gives each thread 4 MiB, unless that would leave fewer than three.
     let fitting = (memory.saturating_sub(PROGRAM) / (4 * MIB)).max(3);
-    PROGRAM + THREAD * threads.unwrap_or_else(cores).min(fitting)
+    PROGRAM + THREAD * threads.min(fitting)
 }
 
 /// The cap when none is given.

@@ -89,16 +89,10 @@ impl Runner<'_> {
     fn run(&mut self, order: &Order<'_>, label: &str, done: Option<f64>, detail: &str) -> Result<Outcome> {
         let Bench { lists, subject, scratch, .. } = self.bench;
         let detail = format!("{detail}{}", order.setting.label());
-        let outcome = order.run(lists, subject, scratch, &mut || {
+        order.run(lists, subject, scratch, &mut self.warned, &mut || {
             self.progress.show(label, done, &detail);
             signals::check()
-        })?;
-        for warning in outcome.iter().flat_map(|trial| trial.warnings()) {
-            if self.warned.insert(warning.into()) {
-                terminal::warn(warning);
-            }
-        }
-        Ok(outcome)
+        })
     }
 
     /// Counts the sample and ever smaller ones, under the first of `settings` that works.

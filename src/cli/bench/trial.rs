@@ -3,6 +3,7 @@
 //! The process is this command again, with the same arguments and an [`Order`]. It writes the counts to
 //! standard output, and its figures as the last line of standard error.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
@@ -17,9 +18,10 @@ use tallymill::{Error, Input, Result, Size};
 
 use super::subject::Subject;
 use super::sweep::{Lists, Setting};
+use crate::args::settings::{DisplayArgs, default_memory};
 use crate::terminal;
-use crate::watch::figures;
-use crate::watch::progress::TICK;
+use crate::watch::progress::{Progress, TICK};
+use crate::watch::{figures, follow};
 
 /// What a trial is to do.
 pub struct Order<'a> {
@@ -54,10 +56,6 @@ impl Trial {
         let spill = self.get("/seconds/spill").min(self.get("/seconds/map"));
         [(self.seconds() - merge - spill).max(0.0), spill, merge]
     }
-
-    pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.figures["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str)
-    }
 }
 
 /// A trial, or why its setting failed.
@@ -79,12 +77,14 @@ impl Order<'_> {
         })
     }
 
-    /// Runs the trial, with its output in `scratch`. `tick` is called as it goes, and stops it by failing.
+    /// Runs the trial, with its output in `scratch`. Its warnings are shown, but for those in `warned`.
+    /// `tick` is called as it goes, and stops it by failing.
     pub fn run(
         &self,
         lists: &Lists,
         subject: &Subject,
         scratch: &Path,
+        warned: &mut HashSet<String>,
         tick: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Outcome> {
         let mut output =
@@ -116,10 +116,13 @@ impl Order<'_> {
             }
         };
         let status = child.wait()?;
-        Ok(match serde_json::from_str(said.lines().last().unwrap_or_default()) {
+        let (warnings, said): (Vec<_>, Vec<_>) =
+            said.lines().partition(|line| line.starts_with(terminal::WARNING));
+        warnings.into_iter().filter(|&warning| warned.insert(warning.into())).for_each(terminal::say);
+        Ok(match serde_json::from_str(said.last().unwrap_or(&"")) {
             Ok(figures) if status.success() => Ok(Trial { figures, digest: digest(&mut output, tick)? }),
             _ if said.is_empty() => Err(format!("it ended with {status}")),
-            _ => Err(said.trim().trim_start_matches("tallymill: ").replace('\n', " ")),
+            _ => Err(said.join(" ").trim_start_matches("tallymill: ").into()),
         })
     }
 }
@@ -155,20 +158,20 @@ pub fn obey(order: &str, lists: &Lists, mut input: Input, tokens: Tokens, cold: 
     let mut settings = setting.args(cold).resolve()?;
     if let Some(scale) = order["scale"].as_f64().filter(|&scale| scale < 1.0) {
         // Not a lower cap, which would also lower the limits on keys and records.
-        let cap = *settings.memory.get_or_insert(crate::args::settings::default_memory());
+        let cap = *settings.memory.get_or_insert(default_memory());
         settings.overhead += (cap.saturating_sub(settings.overhead) as f64 * (1.0 - scale)) as usize;
     }
     if let Some(bytes) = order["sample"].as_u64() {
         input = input.sample(bytes);
     }
-    let mut running = Count { tokens, ..Count::new(input) }.submit(settings.clone())?;
-    let stats = running.wait()?;
+    let submit = |settings| Count { tokens, ..Count::new(input) }.submit(settings);
+    let unseen = Progress::new(DisplayArgs { quiet: true, ..DisplayArgs::default() });
+    let (stats, sizing) = follow(&settings, submit, unseen, &mut |_| {})?;
     if cold {
         terminal::stdout_file()?.sync_data()?;
     }
-    let mut figures = figures::json(&stats, &settings, running.sizing(), start.elapsed());
-    figures["engine_bytes"] = (running.sizing().memory - settings.overhead).into();
-    figures["warnings"] = running.take_warnings().into();
+    let mut figures = figures::json(&stats, &settings, &sizing, start.elapsed());
+    figures["engine_bytes"] = (sizing.memory - settings.overhead).into();
     // Not through `say`, which would escape what JSON has no need to.
     Ok(io::Write::write_all(&mut io::stderr(), format!("{figures}\n").as_bytes())?)
 }

@@ -1,6 +1,7 @@
 //! What the command changes for the whole process, and the library therefore leaves alone.
 
 pub mod lifeline;
+pub mod pages;
 pub mod signals;
 pub mod streams;
 

@@ -12,6 +12,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 pub use wording::{counted, grouped, lapse};
 
+/// What a warning starts with.
+pub const WARNING: &str = "tallymill: warning: ";
+
 /// The bar that is showing, and whether the screen has been given up for good.
 static SCREEN: Mutex<(Option<ProgressBar>, bool)> = Mutex::new((None, false));
 
@@ -33,7 +36,7 @@ pub fn say(message: impl Display) {
 
 /// Prints a warning on standard error.
 pub fn warn(message: impl Display) {
-    say(format_args!("tallymill: warning: {message}"));
+    say(format_args!("{WARNING}{message}"));
 }
 
 /// `text` with control characters other than tab and LF escaped.

@@ -11,10 +11,10 @@ pub use figures::Work;
 use phases::Phases;
 use progress::{Progress, TICK};
 use room::Room;
-use tallymill::{Result, Running, Settings, Stats};
+use tallymill::{Result, Running, Settings, Sizing, Stats};
 
 use crate::args::settings::WatchArgs;
-use crate::process::signals;
+use crate::process::{pages, signals};
 use crate::{side_file, terminal};
 
 /// Starts a job with `submit` and sees it to its end, then writes `--stats` and the summary.
@@ -39,17 +39,13 @@ pub fn watch_with(
 ) -> Result<Stats> {
     let start = Instant::now();
     args.stats.as_deref().map_or(Ok(()), side_file::check)?;
-    let mut running = submit(settings.clone())?;
-    let mut progress = Progress::new(args.display);
+    let progress = Progress::new(args.display);
     // In a script, `sort` is expected to say nothing.
     let summarize = !args.display.quiet && (work != Work::Sort || progress.is_shown());
-    let ended = follow(&mut running, &settings, &mut progress, &mut observe);
-    drop(progress);
-    let stats = ended?;
+    let (stats, sizing) = follow(&settings, submit, progress, &mut observe)?;
     let elapsed = start.elapsed();
     if let Some(path) = &args.stats {
-        let json = figures::json(&stats, &settings, running.sizing(), elapsed);
-        side_file::write(path, &format!("{json:#}\n"))?;
+        side_file::write(path, &format!("{:#}\n", figures::json(&stats, &settings, &sizing, elapsed)))?;
     }
     if summarize {
         terminal::say(figures::summary(work, &stats, elapsed));
@@ -57,24 +53,28 @@ pub fn watch_with(
     Ok(stats)
 }
 
-fn follow(
-    running: &mut Running,
+/// Starts a job and waits for it, showing its progress and warnings. A signal cancels it.
+pub fn follow(
     settings: &Settings,
-    progress: &mut Progress,
+    submit: impl FnOnce(Settings) -> Result<Running>,
+    mut progress: Progress,
     observe: &mut dyn FnMut(&Stats),
-) -> Result<Stats> {
+) -> Result<(Stats, Sizing)> {
+    pages::shed(settings.memory);
+    let mut running = submit(settings.clone())?;
     let (mut phases, mut room) = (Phases::new(), Room::new(&running.sizing().temp_dirs, settings.max_temp));
     observe(&running.stats());
     loop {
+        pages::shed(settings.memory);
         let done = running.wait_timeout(TICK);
         running.take_warnings().into_iter().for_each(terminal::warn);
         if done {
-            return running.wait();
+            return Ok((running.wait()?, running.sizing().clone()));
         }
         signals::check()?;
         let stats = running.stats();
         room.warning(&stats).into_iter().for_each(terminal::warn);
         observe(&stats);
-        phases.show(&stats, progress);
+        phases.show(&stats, &mut progress);
     }
 }

@@ -120,8 +120,7 @@ fn scatter(
     let mut svg = Svg::new(474.0, 216.0, title);
     for &time in &times {
         svg.line((left, y(time)), (right, y(time)), "");
-        let label = if time > 0.0 { Unit::Seconds.show(time) } else { "0".into() };
-        svg.text((left - 10.0, y(time)), "end", "faint", &label);
+        svg.text((left - 10.0, y(time)), "end", "faint", &Unit::Seconds.show(time));
     }
     for (tick, label) in ticks {
         svg.line((x(*tick), top), (x(*tick), bottom), "");

@@ -23,10 +23,10 @@ impl Unit {
     /// A value as people read it.
     pub fn show(self, value: f64) -> String {
         match self {
+            Self::Seconds | Self::Bytes if value == 0.0 => "0".into(),
             Self::Seconds if value < 10.0 => format!("{value:.0$} s", if value < 0.0995 { 3 } else { 2 }),
             Self::Seconds => lapse(Duration::try_from_secs_f64(value).unwrap_or(Duration::MAX)),
             Self::Spread => format!("±{:.0}%", value * 100.0),
-            Self::Bytes if value == 0.0 => "0".into(),
             Self::Bytes => Size(value as u64).to_string(),
             Self::Rate => format!("{} MB/s", grouped((value / 1e6).round() as u64)),
             Self::Count => grouped(value as u64),
