@@ -2,6 +2,7 @@
 
 mod support;
 
+mod bench;
 mod count;
 mod engine;
 mod faults;
@@ -11,6 +12,8 @@ mod inputs;
 mod library;
 mod merge;
 mod ranges;
+mod settings;
+mod signals;
 mod sort;
 mod tokens;
 mod wordcount;
