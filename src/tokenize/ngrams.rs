@@ -1,5 +1,6 @@
 //! Joining tokens into n-grams.
 
+use std::hint::select_unpredictable;
 use std::ops::RangeInclusive;
 
 use super::buffer::Buffer;
@@ -41,24 +42,28 @@ impl Joiner {
         let end = self.append(tokens)?;
         let text = Text::new(&self.joined, end);
         let (least, most) = (*self.sizes.start(), *self.sizes.end());
-        let (mut phrase, mut depth, mut count) = (self.phrase, self.depth, 0);
-        let (keys, records) = (&mut self.keys[..], &mut self.records[..]);
-        for (index, &next_phrase) in phrases.iter().enumerate() {
-            depth = depth * usize::from(next_phrase == phrase) + 1;
-            phrase = next_phrase;
-            let after = carried + index + 1;
-            let record = tokens.records.get(index).copied().unwrap_or(0);
-            // Every size is written, and those that fit the phrase are kept: its length cannot be predicted.
-            for size in least..most + 1 {
-                keys[count] =
-                    Span { start: self.starts[after.saturating_sub(size)], end: self.starts[after] - 1 };
-                records[count] = record;
-                count += usize::from(size <= depth);
+        let (mut phrase, mut depth, mut next) = (self.phrase, self.depth, 0);
+        let (keys, records, starts) = (&mut self.keys[..], &mut self.records[..], &self.starts[..]);
+        while next < phrases.len() {
+            let mut count = 0;
+            while next < phrases.len() && count < BATCH_KEYS {
+                depth = select_unpredictable(phrases[next] == phrase, depth, 0) + 1;
+                phrase = phrases[next];
+                let record = tokens.records.get(next).copied().unwrap_or(0);
+                next += 1;
+                let (after, mut size) = (carried + next, least);
+                let end = starts[after] - 1;
+                // Every size is written, and those that fit the phrase are kept: its length cannot be predicted.
+                while size <= most {
+                    keys[count] = Span { start: starts[after.saturating_sub(size)], end };
+                    records[count] = record;
+                    count += usize::from(size <= depth);
+                    size += 1;
+                }
             }
-            if count >= BATCH_KEYS || index + 1 == phrases.len() && count > 0 {
+            if count > 0 {
                 let records = if tokens.records.is_empty() { &[] } else { &records[..count] };
                 each(Keys { text, spans: &keys[..count], records })?;
-                count = 0;
             }
         }
         (self.phrase, self.depth) = (phrase, depth);
@@ -75,13 +80,15 @@ impl Joiner {
         }
         self.joined.fill_to(needed, 0)?;
         let joined = &mut self.joined[..];
-        self.starts.extend(tokens.spans.iter().map(|span| {
+        let first = self.starts.len();
+        self.starts.resize(first + tokens.spans.len(), 0);
+        for (span, next_start) in tokens.spans.iter().zip(&mut self.starts[first..]) {
             let token = tokens.text.slice(span.range());
             token.copy_to(&mut joined[end..]);
             end += token.len() + 1;
             joined[end - 1] = b' ';
-            end as u32
-        }));
+            *next_start = end as u32;
+        }
         Ok(end)
     }
 

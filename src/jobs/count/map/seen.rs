@@ -39,6 +39,7 @@ pub(super) struct Seen {
     /// The keys that have come since a record last needed more than the first slots.
     idle: usize,
     hasher: ahash::RandomState,
+    seed: Key,
     /// The keys of a round, with their hashes.
     staged: Box<[(Key, usize); ROUND]>,
 }
@@ -46,14 +47,16 @@ pub(super) struct Seen {
 impl Seen {
     /// A set that grows to about `memory` bytes.
     pub fn new(budget: &Budget, memory: usize) -> Self {
+        let hasher = ahash::RandomState::new();
         Self {
             slots: Buffer::new(budget),
-            most_slots: memory / 2 / size_of::<Slot>(),
+            most_slots: (memory / 2 / size_of::<Slot>()).min(u32::MAX as usize),
             long_keys: LongKeys { bytes: Buffer::new(budget), most: memory / 2, record: 0 },
             record: 0,
             count: 0,
             idle: 0,
-            hasher: ahash::RandomState::new(),
+            seed: Key { low: hasher.hash_one(0), high: hasher.hash_one(1) },
+            hasher,
             staged: Box::new([Default::default(); ROUND]),
         }
     }
@@ -100,18 +103,18 @@ impl Seen {
 
     #[inline(never)]
     fn stage(&mut self, text: Text<'_>, spans: &[Span]) {
-        let (hasher, staged) = (self.hasher.clone(), &mut *self.staged);
+        let (seed, staged) = (self.seed, &mut *self.staged);
         let (mut long, mut longs) = ([0u8; ROUND], 0);
         for (index, span) in spans.iter().enumerate() {
             let bytes = text.slice(span.range());
             let key = Key::short(bytes);
-            staged[index % ROUND] = (key, key.hash(&hasher));
+            staged[index % ROUND] = (key, key.hash(seed));
             long[longs % ROUND] = index as u8;
             longs += usize::from(bytes.len() > SHORT);
         }
         for index in long[..longs].iter().map(|&index| usize::from(index)) {
-            let key = Key { low: hasher.hash_one(&text[spans[index].range()]), high: LONG };
-            staged[index] = (key, key.hash(&hasher));
+            let key = Key { low: self.hasher.hash_one(&text[spans[index].range()]), high: LONG };
+            staged[index] = (key, key.hash(seed));
         }
     }
 
@@ -143,11 +146,12 @@ impl Seen {
                 let mut index = hash & mask;
                 loop {
                     let slot = &mut slots[index];
-                    let (free, differs) =
-                        (slot.record != record, (slot.key.low ^ key.low) | (slot.key.high ^ key.high));
-                    if select_unpredictable(free, 0, differs) == 0 {
+                    // All ones if it is in use, as numbers only rise. The compiler would make a branch of a
+                    // comparison, or of a shift by 63.
+                    let used = ((record - 1).wrapping_sub(slot.record) as i64 >> 62) as u64;
+                    if ((slot.key.low ^ key.low) | (slot.key.high ^ key.high)) & used == 0 {
                         *slot = Slot { key, record };
-                        break free;
+                        break used & 1 == 0;
                     }
                     index = (index + 1) & mask;
                 }
@@ -169,7 +173,7 @@ impl Seen {
         let mut slots = self.slots.clone();
         slots.fill_to(length, Slot::default())?;
         for key in self.keys() {
-            let mut index = key.hash(&self.hasher) & (length - 1);
+            let mut index = key.hash(self.seed) & (length - 1);
             while slots[index].record == self.record {
                 index = (index + 1) & (length - 1);
             }
@@ -257,8 +261,11 @@ impl Key {
     }
 
     #[inline(always)]
-    fn hash(self, hasher: &ahash::RandomState) -> usize {
-        hasher.hash_one(Self { high: self.high.min(LONG), ..self }.bits()) as usize
+    fn hash(self, seed: Self) -> usize {
+        let product = u128::from(self.low ^ seed.low) * u128::from(self.high.min(LONG) ^ seed.high);
+        let folded = product as u64 ^ (product >> 64) as u64;
+        // Slots are picked by the low bits, which one product leaves too regular for keys that are much alike.
+        (folded.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize
     }
 }
 
