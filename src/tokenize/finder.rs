@@ -1,7 +1,5 @@
 //! The first step: finding tokens and rewriting them.
 
-use encoding_rs::Encoding;
-
 use super::gather::{Gather, Store, Taker};
 use super::pattern::{Matcher, Pattern};
 use super::rules::{Fold, Form, Rules, Split};
@@ -10,9 +8,6 @@ use super::unicode::Segmenter;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::{Span, Text};
-
-/// Where this many bytes are ASCII, tokens are copied together up to the next byte that is not.
-const ASCII_RUN: usize = 64;
 
 /// Finds the tokens of a text, folded and normalized.
 pub(super) struct Finder {
@@ -77,27 +72,17 @@ impl Refiner {
         if self.verbatim || dense && stretch.is_ascii() && stays_ascii(stretch) {
             return out.push_batch(text, spans, whole);
         }
-        let mut rest = spans;
-        while let Some(&span) = rest.first() {
+        if dense {
+            return self.segmenter.close_spans(text, spans, out);
+        }
+        for &span in spans {
             out.source = span;
             let stretch = text.slice(span.range());
-            let mut taken = 1;
             match self.split {
-                Split::Chars => self.segmenter.chars(stretch, out),
-                _ if is_ascii(stretch) && stays_ascii(&stretch) => {
-                    if dense && !turkic && text.load::<ASCII_RUN>(span.start as usize).is_ascii() {
-                        let ahead = Span { end: whole.end, ..span };
-                        let end = span.start + Encoding::ascii_valid_up_to(&text[ahead.range()]) as u32;
-                        taken = rest.partition_point(|next| next.end <= end);
-                        out.push_run(text, &rest[..taken])
-                    } else {
-                        out.push_padded(stretch)
-                    }
-                }
-                Split::Words => self.segmenter.words(stretch, out),
-                _ => self.segmenter.token(stretch, out),
+                Split::Chars => self.segmenter.singly.chars(stretch, out),
+                _ if is_ascii(stretch) && stays_ascii(&stretch) => out.push_padded(stretch),
+                _ => self.segmenter.singly.token(stretch, out),
             }?;
-            rest = &rest[taken..];
         }
         Ok(())
     }

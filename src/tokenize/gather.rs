@@ -98,18 +98,18 @@ impl<'a> Gather<'a> {
         self.commit(token.len())
     }
 
-    /// Adds `spans` of `text`, of which there is at least one, by copying all from the first to the last.
-    pub fn push_run(&mut self, text: Text<'_>, spans: &[Span]) -> Result<()> {
+    /// Adds `spans` of the chunk in one copy. `text` holds them rewritten, and begins at `origin` in the chunk.
+    #[inline]
+    pub fn push_run(&mut self, text: Text<'_>, origin: u32, spans: &[Span]) -> Result<()> {
+        let (Some(first), Some(last)) = (spans.first(), spans.last()) else { return Ok(()) };
         if self.store.tokens.len() + spans.len() > BATCH_KEYS {
             self.flush()?;
         }
-        let whole = Span { start: spans[0].start, end: spans[spans.len() - 1].end };
-        let stretch = text.slice(whole.range());
+        let stretch = text.slice((first.start - origin) as usize..(last.end - origin) as usize);
         stretch.copy_to(self.room(stretch.len())?);
-        let shift = |offset: u32| offset - whole.start + self.end as u32;
-        self.store
-            .tokens
-            .extend(spans.iter().map(|span| Span { start: shift(span.start), end: shift(span.end) }));
+        let by = (self.end as u32).wrapping_sub(first.start);
+        let shift = |span: &Span| Span { start: span.start.wrapping_add(by), end: span.end.wrapping_add(by) };
+        self.store.tokens.extend(spans.iter().map(shift));
         self.store.sources.extend_from_slice(spans);
         self.advance(stretch.len())
     }

@@ -22,7 +22,7 @@ use crate::contract::chunk::{Boundary, Chunk, Cut, Framing, Records};
 
 const LONGEST_NGRAM: usize = 1000;
 /// The lists of spans and numbers that the steps of one thread keep, each as long as a batch.
-const BATCH_LISTS: usize = 96 * KIB;
+const BATCH_LISTS: usize = 112 * KIB;
 
 /// A batch of keys, in the order in which they end in the input.
 #[derive(Clone, Copy, Debug)]

@@ -107,6 +107,15 @@ impl Characters {
         Ok(Character { class, width, spelling })
     }
 
+    /// What the two `bytes` of a character are rewritten to, if it is known to be a letter that becomes one as long.
+    #[inline(always)]
+    pub fn two_byte_letter(&self, bytes: [u8; 2]) -> Option<[u8; 2]> {
+        match self.table.get(usize::from(bytes[0] & 0x1F) << 6 | usize::from(bytes[1] & 0x3F)) {
+            Some(&Some((Class::Letter, [first @ 0x80..=0xFF, second, _, 2]))) => Some([first, second]),
+            _ => None,
+        }
+    }
+
     /// Rewrites the run of `class` at `offset` into the room of `out`. Returns its end, and the bytes written.
     #[inline(always)]
     pub fn spell(

@@ -7,6 +7,7 @@
 mod cache;
 mod characters;
 mod dictionary;
+mod in_place;
 mod library;
 mod rewrite;
 #[cfg(test)]
@@ -15,17 +16,52 @@ mod tests;
 use cache::Cache;
 use characters::{Characters, Class};
 use dictionary::Dictionary;
+use in_place::{InPlace, Rewritten};
 use library::Library;
 pub(super) use rewrite::Rewriter;
 
 use super::gather::Gather;
-use super::rules::Rules;
+use super::rules::{Rules, Split};
 use crate::base::context::Context;
 use crate::base::error::Result;
-use crate::base::text::Text;
+use crate::base::text::{Span, Text};
 
 /// Splits and rewrites stretches of text that no token reaches out of.
 pub(super) struct Segmenter {
+    in_place: InPlace,
+    pub singly: Singly,
+    words: bool,
+}
+
+impl Segmenter {
+    pub fn new(rules: &Rules, context: &Context) -> Self {
+        let (in_place, singly) = (InPlace::new(rules), Singly::new(rules, context));
+        Self { in_place, singly, words: rules.split == Split::Words }
+    }
+
+    /// Adds the tokens in `spans` of `text`, which have little between them.
+    pub fn close_spans(&mut self, text: Text<'_>, mut spans: &[Span], out: &mut Gather<'_>) -> Result<()> {
+        while let Some(&Span { start: origin, .. }) = spans.first() {
+            let Rewritten { count, copy, unfinished } =
+                self.in_place.rewrite(&self.singly.characters, text, spans);
+            let mut next = 0;
+            for &index in unfinished {
+                let index = index as usize;
+                out.push_run(copy, origin, &spans[next..index])?;
+                out.source = spans[index];
+                let stretch = text.slice(spans[index].range());
+                if self.words { self.singly.words(stretch, out) } else { self.singly.token(stretch, out) }?;
+                next = index + 1;
+            }
+            out.push_run(copy, origin, &spans[next..count])?;
+            spans = &spans[count..];
+        }
+        Ok(())
+    }
+}
+
+/// Takes one stretch at a time, whatever it holds.
+pub(super) struct Singly {
     characters: Characters,
     dictionary: Option<Dictionary>,
     cache: Cache,
@@ -33,8 +69,8 @@ pub(super) struct Segmenter {
     context: Context,
 }
 
-impl Segmenter {
-    pub fn new(rules: &Rules, context: &Context) -> Self {
+impl Singly {
+    fn new(rules: &Rules, context: &Context) -> Self {
         Self {
             characters: Characters::new(rules, context),
             dictionary: None,
@@ -70,7 +106,7 @@ impl Segmenter {
     }
 
     /// Adds the words of `stretch`, which is cut into pieces wherever the classes on both sides settle a break.
-    pub fn words(&mut self, stretch: Text<'_>, out: &mut Gather<'_>) -> Result<()> {
+    fn words(&mut self, stretch: Text<'_>, out: &mut Gather<'_>) -> Result<()> {
         let (mut piece, mut at) = (0, 0);
         let mut class = self.characters.at(stretch, 0)?.class;
         while at < stretch.len() {

@@ -102,6 +102,16 @@ proptest! {
     }
 
     #[test]
+    fn two_byte_scripts_are_the_librarys_once_their_letters_are_known(
+        rules in any_rules(),
+        text in "([а-яА-ЯΐΣςא-גا-ت٠-٢ßſİĲaI1_]{1,9}[ .,;:'\"«\u{301}]{0,2}){1,900}",
+    ) {
+        let (mut finder, expected) = (finder(&rules), expected(&rules, &text));
+        prop_assert_eq!(&found(&mut finder, &text), &expected);
+        prop_assert_eq!(&found(&mut finder, &text), &expected);
+    }
+
+    #[test]
     fn dictionary_words_are_the_librarys(text in "([一-丿ぁ-ゖ㐀-㐏]|[一-鿿]|[中国人民大学生活动物的了是不]{1,6}){1,80}") {
         let rules = Rules { split: Split::Words, ..Rules::default() };
         prop_assert_eq!(found(&mut finder(&rules), &text), expected(&rules, &text));
@@ -113,14 +123,17 @@ fn every_character_in_the_table_behaves_as_in_the_library() {
     // The large blocks of Han, Hangul and private use are alike throughout.
     let sampled = |code: &u32| !matches!(code, 0x3500..0x9F00 | 0xAD00..0xF800) || code.is_multiple_of(61);
     let characters = (0x80..=0xFFFF).filter(sampled).filter_map(char::from_u32);
-    let text: String = characters.map(|c| format!("a{c}{c}1{c}世{c}カ{c} 가{c} a\u{200d}{c}\n")).collect();
+    let text: String =
+        characters.map(|c| format!("a{c}{c}1{c}世{c}カ{c} 가{c} a\u{200d}{c} {c} {c}a1_{c}\n")).collect();
     for (split, form) in
         [(Split::Words, Form::Nfkc), (Split::Chars, Form::Nfc), (Split::Whitespace, Form::Nfkc)]
     {
         let rules = Rules { split, fold: Fold::Full, normalize: Some(form), ..Rules::default() };
         let mut finder = finder(&rules);
         for line in text.split('\n') {
-            assert_eq!(found(&mut finder, line), expected(&rules, line), "{line:?} as {:?}", rules.split);
+            // The second time, the character is in the table.
+            let (twice, expected) = ([(); 2].map(|()| found(&mut finder, line)), expected(&rules, line));
+            assert_eq!(twice, [&expected[..]; 2], "{line:?} as {:?}", rules.split);
         }
     }
 }
