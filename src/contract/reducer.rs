@@ -50,13 +50,20 @@ impl<V> Iterator for Values<'_, V> {
 pub struct Rows<'a> {
     bytes: Vec<u8>,
     piece_size: usize,
+    pub(crate) range: usize,
     /// Takes a piece, and leaves an empty buffer in its place.
     pass_on: &'a mut dyn FnMut(&mut Vec<u8>) -> Result<()>,
 }
 
 impl<'a> Rows<'a> {
-    pub(crate) fn new(piece_size: usize, pass_on: &'a mut dyn FnMut(&mut Vec<u8>) -> Result<()>) -> Self {
-        Self { bytes: Vec::new(), piece_size, pass_on }
+    /// Rows of your own. `pass_on` takes each piece that has reached `piece_size`, and leaves it empty.
+    pub fn new(piece_size: usize, pass_on: &'a mut dyn FnMut(&mut Vec<u8>) -> Result<()>) -> Self {
+        Self { bytes: Vec::new(), piece_size, range: 0, pass_on }
+    }
+
+    /// The number of the range of keys that is being reduced. A range of higher keys has a higher one.
+    pub fn range(&self) -> usize {
+        self.range
     }
 
     /// The piece so far, to append to.

@@ -116,6 +116,7 @@ impl<C> Merge<'_, C> {
                     while let Some(range) =
                         self.next_range(&schedule, thread, || number.set(writer.begin()))?
                     {
+                        rows.range = number.get();
                         merger.open(&range)?;
                         self.reduce_range(&mut merger, reducer, rows)?;
                         writer.end(number.get())?;

@@ -75,8 +75,8 @@ proptest! {
     #[test]
     fn ranking_agrees_with_a_stable_sort(
         words in prop::collection::vec(
-            (prop_oneof![4 => 0..3usize, 1 => 60..70usize, 1 => 250..260usize], "[ab\0é]{1,5}", prop_oneof![9 => 1..4usize, 1 => 60..70usize]),
-            0..400,
+            (prop_oneof![4 => 0..3usize, 1 => 60..70usize, 1 => 250..260usize, 1 => Just(9000usize)], "[ab\0é]{1,5}", prop_oneof![9 => 1..4usize, 1 => 60..70usize]),
+            0..200,
         ),
         top in prop::option::of(0..60u64),
         min_count in 0..3u64,

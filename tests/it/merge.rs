@@ -1,5 +1,12 @@
 //! `tallymill merge`: the count files that it reads, and those that it refuses.
 
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tallymill::jobs::{Merge, Report};
+use tallymill::{Input, Output, Settings};
+
 use crate::support::{Sandbox, naive_count};
 
 #[test]
@@ -57,6 +64,8 @@ fn reads_files_as_people_save_them() {
     let utf16: Vec<u8> = "\u{feff}a\t1\r\nb\t20\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let texts = [
         "\u{feff}a\t1\r\n\r\n\t\r\nb\t20",
+        "a\t1.0\nb\t20.00\n",
+        "{\"token\":\"a\",\"count\":1.0}\n{\"token\":\"b\",\"count\":2e1}\n",
         "a\t 1 \nb\t20\t\n",
         "Token\tCount\na\t1\nb\t20\n",
         "count\ttoken\n1\ta\n20\tb\n",
@@ -84,6 +93,10 @@ fn names_the_line_and_the_cause() {
     for (text, line, cause) in [
         (far.as_str(), 200_001, "no tab"),
         ("a\t1\n\nb\t1,024\n", 3, "\"1,024\""),
+        ("a\t1.000\n", 1, "the count \"1.000\""),
+        ("[\n{\"token\":\"a\",\"count\":1}\n]\n", 1, "no array"),
+        ("{\"token\":\"a\",\"count\":9007199254740993.0}\n", 1, "float"),
+        ("{\"token\":\"a\",\"count\":18446744073709551616}\n", 1, "overflow"),
         ("a\t1\nb\t-1\n", 2, "whole number"),
         ("a\t18446744073709551616\n", 1, "overflow"),
         ("a\t1\rb\t2\r", 1, "CR"),
@@ -128,4 +141,53 @@ fn keys_are_repaired_before_they_are_added() {
     let table = sandbox.pipe("merge --format jsonl", b"a\xff\t1\na\xfe\t2\n").text();
     assert_eq!(table, "{\"token\":\"a\u{fffd}\",\"count\":3}\n");
     sandbox.pipe("merge --format jsonl", b"\x80\x80\x80\x80\t1\nb\nc\t1\nd\t1\n").fails(1, &["line 2:"]);
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn reads_parquet_by_its_content_and_adds_it_to_text() {
+    let sandbox = Sandbox::new();
+    let table = "token\tcount\tdocs\n\t1\t1\n7\t18446744073709551614\t2\na\r\t3\t3\n";
+    sandbox.pipe("merge -o part-0 --format parquet", table).bytes();
+    let sum = sandbox.pipe("merge part-0 -", "token,count,docs\n7,1,1\n").text();
+    assert_eq!(sum, table.replace("14\t2", "15\t3"));
+    sandbox.pipe("merge - part-0", "a\t1\n").fails(1, &["docs"]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+    })]
+
+    /// Each row stands for many, so that files span chunks and tables spill.
+    #[test]
+    fn sums_agree_with_a_map(
+        files in prop::collection::vec(
+            (0..3usize, prop::collection::vec(("[ab1\t,\"é]{0,20}", 0..1u64 << 40, 0..40u32), 5..10)),
+            1..4,
+        ),
+        threads in 1..3usize,
+    ) {
+        let (sandbox, mut sums) = (Sandbox::new(), BTreeMap::<String, u64>::new());
+        for (number, (format, rows)) in files.iter().enumerate() {
+            let mut text = String::from(["", "token,count\r\n", ""][*format]);
+            for ((end, count, shift), copy) in rows.iter().flat_map(|row| (0..3000).map(move |copy| (row, copy))) {
+                let (key, count) = (format!("{copy}{end}"), count >> shift);
+                text += &match format {
+                    0 => format!("{key}\t{count}\n"),
+                    1 if key.contains([',', '"']) => format!("\"{}\",{count}\r\n", key.replace('"', "\"\"")),
+                    1 => format!("{key},{count}\r\n"),
+                    _ => format!("{}\n", serde_json::json!({"token": key, "count": count})),
+                };
+                *sums.entry(key).or_default() += count;
+            }
+            sandbox.write(&format!("in/{number}"), text);
+        }
+        let report = Report { output: Output::file(sandbox.path("out")), ..Report::default() };
+        let merge = Merge { report, ..Merge::new(Input::counts([sandbox.path("in")])) };
+        let settings = Settings { memory: Some(threads << 20), threads: Some(threads), ..Settings::default() };
+        prop_assert!(merge.submit(settings)?.wait()?.runs > 0);
+        let table: String = sums.iter().map(|(key, count)| format!("{key}\t{count}\n")).collect();
+        prop_assert!(sandbox.read("out") == table.as_bytes());
+    }
 }

@@ -2,8 +2,8 @@
 
 use super::agreement::Agreement;
 use super::delimited::{SEPARATORS, has_count};
-use super::layout::Layout;
-use super::number::{is_number, quoted};
+use super::layout::{Batch, Layout, last_cell};
+use super::number::{self, is_number, quoted};
 use crate::jobs::Format;
 use crate::tokenize::Buffer;
 use crate::{Chunk, Context, Emitter, Error, Result, Span, Text};
@@ -26,16 +26,15 @@ pub struct FileReader {
     context: Context,
     agreement: Agreement,
     known: Known,
-    keys: Vec<Span>,
-    values: Vec<(u64, u64)>,
+    rows: Batch,
     /// A key that does not stand in the text as it is.
     key: Buffer,
 }
 
 impl FileReader {
     pub fn new(context: &Context, agreement: Agreement) -> Self {
-        let (known, keys, values) = Default::default();
-        Self { context: context.clone(), agreement, known, keys, values, key: Buffer::new(context.budget()) }
+        let (known, rows) = Default::default();
+        Self { context: context.clone(), agreement, known, rows, key: Buffer::new(context.budget()) }
     }
 
     pub fn context(&self) -> &Context {
@@ -50,14 +49,14 @@ impl FileReader {
         mut lines: &[Span],
         out: &mut Emitter<(u64, u64)>,
     ) -> Result<()> {
-        self.keys.clear();
-        self.values.clear();
+        self.rows.keys.clear();
+        self.rows.values.clear();
         loop {
             if let Some(layout) = self.known.layout {
-                lines = &lines[layout.quick_rows(text, lines, &mut self.keys, &mut self.values)..];
+                lines = &lines[layout.quick_rows(text, lines, &mut self.rows)..];
             }
             let Some(line) = lines.split_off_first() else {
-                return out.emit_each(text, &self.keys, &self.values);
+                return out.emit_each(text, &self.rows.keys, &self.rows.values);
             };
             let place = || {
                 // A repair moves offsets, but keeps the lines.
@@ -139,10 +138,13 @@ enum Line {
 
 fn not_a_table(line: &[u8]) -> Error {
     let first_word = line.trim_ascii_start().split(|&byte| byte == b' ').next();
-    let hint = if line.starts_with(b" ") && first_word.is_some_and(is_number) {
-        "the uniq format cannot be merged"
-    } else {
-        "in a folder, --exclude passes over other files"
+    let hint = match last_cell(line.trim_ascii_end()).map(|(_, cell)| number::parse(cell, "count")) {
+        _ if line.starts_with(b" ") && first_word.is_some_and(is_number) => {
+            "the uniq format cannot be merged".into()
+        }
+        Some(Err(cause)) => cause.to_string(),
+        _ if line.starts_with(b"[") => "JSON must have one object a line, with no array around them".into(),
+        _ => "in a folder, --exclude passes over other files".into(),
     };
     Error::data(format_args!(
         "{} is not KEY<TAB>COUNT, a whole JSON object or a header with token and count; {hint}",

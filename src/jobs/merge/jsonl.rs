@@ -9,6 +9,9 @@ use crate::{Budget, Error, Result};
 /// What a parsed value takes beside its text, in a list that may be half empty.
 const VALUE_BYTES: usize = 4 * size_of::<Value>();
 
+/// Below this, a float holds every whole number.
+const EXACT_FLOATS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// Takes `,"NAME":NUMBER` off the end of `bytes`, with or without a space after each mark.
 #[inline(always)]
 fn last_member<'a>(bytes: &'a [u8], name: &[u8]) -> Option<(&'a [u8], u64)> {
@@ -52,6 +55,9 @@ pub fn parse(line: &[u8], key: &mut Vec<u8>, budget: &Budget) -> Result<Numbers>
     let number = |name| {
         member(name).map(|value| match value {
             Value::String(digits) => number::parse(digits.as_bytes(), name),
+            _ if value.is_f64() && value.as_f64() >= Some(EXACT_FLOATS) => Err(Error::data(format_args!(
+                "the {name} {value} is past what a float holds exactly, or an overflow"
+            ))),
             _ => value.as_u64().map_or_else(|| number::parse(value.to_string().as_bytes(), name), Ok),
         })
     };

@@ -47,49 +47,24 @@ impl Layout {
         if let Self::Jsonl { .. } = self { Self::Jsonl { docs } } else { self }
     }
 
-    /// Appends the rows of `lines` as far as they are [`Self::quick`], and returns how many.
-    pub fn quick_rows(
-        self,
-        text: Text<'_>,
-        lines: &[Span],
-        keys: &mut Vec<Span>,
-        values: &mut Vec<(u64, u64)>,
-    ) -> usize {
-        for (done, &line) in lines.iter().enumerate() {
-            let Some((key, value)) = self.quick(text, line) else { return done };
-            keys.push(key);
-            values.push(value);
-        }
-        lines.len()
-    }
-
-    /// Reads the row at `line` if its key stands in `text` as it is, and its numbers are short.
-    #[inline(always)]
-    fn quick(self, text: Text<'_>, line: Span) -> Option<(Span, (u64, u64))> {
-        let start = line.start as usize;
-        // Not just the line: a number is read together with the bytes before it.
-        let cells = |separator: u8, docs: bool| {
-            let cell = |end: usize| {
-                let (before, number) = number::trailing(&text[..end])?;
-                Some((before.strip_suffix(&[separator])?.len(), number))
-            };
-            let (end, docs) = if docs { cell(line.end as usize)? } else { (line.end as usize, 0) };
-            cell(end).map(|(end, count)| (Span::new(start..end), (count, docs)))
-        };
-        let lacks = |key: Span, bytes: [u8; 2]| {
-            let key = text.slice(key.range());
-            find(key, 0, |byte| (byte == bytes[0]) | (byte == bytes[1])) == key.len()
-        };
+    /// Appends the rows of `lines` as far as their keys stand in `text` as they are and their numbers are short,
+    /// and returns how many.
+    pub fn quick_rows(self, text: Text<'_>, lines: &[Span], rows: &mut Batch) -> usize {
         match self {
-            Self::Tsv { docs } => cells(b'\t', docs),
-            Self::Delimited(columns) => cells(columns.separator, columns.has_docs()).filter(|&(key, _)| {
-                columns.are_usual() && text[start] != b'\'' && lacks(key, [columns.separator, b'"'])
+            Self::Tsv { docs: false } => rows.fill(lines, |line| cells(text, line, b'\t', false)),
+            Self::Tsv { docs: true } => rows.fill(lines, |line| cells(text, line, b'\t', true)),
+            Self::Delimited(columns) if columns.are_usual() => rows.fill(lines, |line| {
+                let (key, numbers) = cells(text, line, columns.separator, columns.has_docs())?;
+                let plain = text[key.start as usize] != b'\'' && lacks(text, key, [columns.separator, b'"']);
+                plain.then_some((key, numbers))
             }),
-            Self::Jsonl { docs } => {
+            Self::Delimited(_) => 0,
+            Self::Jsonl { docs } => rows.fill(lines, |line| {
                 let (offset, token, numbers) = jsonl::usual(&text[line.range()], docs)?;
-                let key = Span::new(start + offset..start + offset + token.len());
-                lacks(key, *b"\\\"").then_some((key, numbers))
-            }
+                let start = line.start as usize + offset;
+                let key = Span::new(start..start + token.len());
+                lacks(text, key, *b"\\\"").then_some((key, numbers))
+            }),
         }
     }
 
@@ -99,7 +74,7 @@ impl Layout {
             Self::Tsv { docs } => {
                 let cell = |rest, name| match last_cell(rest) {
                     Some((rest, cell)) => Ok((rest, number::parse(cell, name)?)),
-                    None => Err(Error::data(format_args!("{} has no tab before a {name}", quoted(line)))),
+                    None => Err(Error::data(format_args!("{} has no tab before its {name}", quoted(line)))),
                 };
                 let line = line.trim_ascii_end();
                 let docs = docs.then(|| cell(line, "docs")).transpose()?;
@@ -113,7 +88,53 @@ impl Layout {
     }
 }
 
+/// Rows that go to the engine together.
+#[derive(Clone, Default)]
+pub struct Batch {
+    pub keys: Vec<Span>,
+    pub values: Vec<(u64, u64)>,
+}
+
+impl Batch {
+    /// Adds rows until there is a line that `read` cannot read, and returns how many.
+    #[inline(always)]
+    fn fill(&mut self, lines: &[Span], read: impl Fn(Span) -> Option<(Span, (u64, u64))>) -> usize {
+        // Locals keep their lengths in registers.
+        let Self { mut keys, mut values } = std::mem::take(self);
+        let before = keys.len();
+        for &line in lines {
+            let Some((key, value)) = read(line) else { break };
+            keys.push(key);
+            values.push(value);
+        }
+        *self = Self { keys, values };
+        self.keys.len() - before
+    }
+}
+
+/// The key and the numbers of a `line` that has a `separator` before each number.
+#[inline(always)]
+fn cells(text: Text<'_>, line: Span, separator: u8, docs: bool) -> Option<(Span, (u64, u64))> {
+    let end = line.end as usize;
+    let (end, docs) = if docs { last_number(&text[..end], separator)? } else { (end, 0) };
+    let (end, count) = last_number(&text[..end], separator)?;
+    Some((Span::new(line.start as usize..end), (count, docs)))
+}
+
+/// The offset of the `separator` before the number that ends `bytes`, and that number.
+#[inline(always)]
+fn last_number(bytes: &[u8], separator: u8) -> Option<(usize, u64)> {
+    let ([before @ .., mark], number) = number::trailing(bytes)? else { return None };
+    (*mark == separator).then_some((before.len(), number))
+}
+
+#[inline(always)]
+fn lacks(text: Text<'_>, key: Span, bytes: [u8; 2]) -> bool {
+    let key = text.slice(key.range());
+    find(key, 0, |byte| (byte == bytes[0]) | (byte == bytes[1])) == key.len()
+}
+
 /// What comes before and after the last tab.
-fn last_cell(line: &[u8]) -> Option<(&[u8], &[u8])> {
+pub fn last_cell(line: &[u8]) -> Option<(&[u8], &[u8])> {
     memchr::memrchr(b'\t', line).map(|tab| (&line[..tab], &line[tab + 1..]))
 }

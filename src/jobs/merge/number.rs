@@ -21,10 +21,15 @@ pub fn trailing(bytes: &[u8]) -> Option<(&[u8], u64)> {
     Some((&bytes[..bytes.len() - digits as usize], fours.wrapping_mul(10_000 << 32 | 1) >> 32))
 }
 
-/// Whether `cell` is digits, with or without spaces around them.
+/// `cell` without spaces around it, or the `.0` of a column of floats. `1.000` may well be a thousand.
+fn digits(cell: &[u8]) -> &[u8] {
+    let number = cell.trim_ascii();
+    number.strip_suffix(b".0").or(number.strip_suffix(b".00")).unwrap_or(number)
+}
+
+/// Whether `cell` is a whole number in plain digits.
 pub fn is_number(cell: &[u8]) -> bool {
-    let digits = cell.trim_ascii();
-    !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
+    !digits(cell).is_empty() && digits(cell).iter().all(u8::is_ascii_digit)
 }
 
 /// The value of a cell in the column called `name`.
@@ -36,7 +41,7 @@ pub fn parse(cell: &[u8], name: &str) -> Result<u64> {
         )));
     }
     let append = |number: u64, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
-    let number = cell.trim_ascii().iter().try_fold(0, append);
+    let number = digits(cell).iter().try_fold(0, append);
     number.ok_or_else(|| {
         Error::data(format_args!("overflow: the {name} {} does not fit 64 bits", quoted(cell)))
     })

@@ -45,6 +45,11 @@ impl Printer {
         Self { format, terminal, min_count: report.min_count, docs, quick_below }
     }
 
+    /// Whether a piece of output may end within a row.
+    pub fn splits_rows(&self) -> bool {
+        self.format != Format::Parquet
+    }
+
     #[inline(always)]
     pub fn row<T: Tally>(&self, key: Text<'_>, tally: T, out: &mut Rows<'_>) -> Result<()> {
         if T::DOCS && matches!(self.docs, Docs::Present) {

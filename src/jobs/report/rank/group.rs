@@ -1,25 +1,72 @@
-//! A stretch of keys with one count, as one entry of a sorter.
+//! A stretch of the final order, as one entry of a sorter.
 //!
-//! The entry's key, its label, is the complement of the count in big-endian bytes and then the first key. Its
-//! value has the first key's docs, if any. For each further key it then has a byte for the length shared with
-//! the key before, a byte for the length of the rest, that rest, and the docs.
+//! The entry's key, its label, is the complement of the count, the range of the merge that it arose in and its
+//! number there, all big-endian, and then its [`Kind`].
+
+use std::hint::select_unpredictable;
 
 use super::super::Tally;
-use crate::{Emitter, Error, PADDING, Result, Text, Value};
+use crate::{Error, PADDING, Result, Text, Value, Writer};
 
 pub type Packed = Box<[u8]>;
 
-/// A longer key makes a group by itself.
+/// A longer key is never in a [`Group`].
 pub const LONGEST_MEMBER: usize = u8::MAX as usize;
 /// The most that one key adds to a group, and the slack for copying it.
 pub const MEMBER_ROOM: usize = 2 + LONGEST_MEMBER + 10 + PADDING;
-const COUNT_BYTES: usize = size_of::<u64>();
+
+/// What the value of an entry holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// For each key: a byte for the length shared with the key before, a byte for the length of the rest, that
+    /// rest, and its docs if any.
+    Keys,
+    /// Part of a formatted row, which the next entry goes on with.
+    RowPart,
+    /// The rest of a formatted row.
+    RowEnd,
+}
+
+fn damaged() -> Error {
+    Error::data("a group of ranked keys is damaged")
+}
+
+/// The count and the kind of an entry.
+pub fn read_label(label: &[u8]) -> Result<(u64, Kind)> {
+    let kind = |&byte: &u8| [Kind::Keys, Kind::RowPart, Kind::RowEnd].get(usize::from(byte)).copied();
+    let count = label.first_chunk().map(|&bytes| !u64::from_be_bytes(bytes));
+    count.zip(label.last().and_then(kind)).ok_or_else(damaged)
+}
+
+/// Labels one thread's entries, and hands them to the sorter.
+pub struct Outlet {
+    writer: Writer<Packed>,
+    sent: u64,
+}
+
+impl Outlet {
+    pub fn new(writer: Writer<Packed>) -> Self {
+        Self { writer, sent: 0 }
+    }
+
+    pub fn send(&mut self, count: u64, range: usize, kind: Kind, packed: Packed) -> Result<()> {
+        let mut label = [kind as u8; 25];
+        label[..24].copy_from_slice([!count, range as u64, self.sent].map(u64::to_be_bytes).as_flattened());
+        self.sent += 1;
+        self.writer.emit(label, packed)
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.writer.finish()
+    }
+}
 
 /// The key before, with room to copy whole vectors onto any part of it.
 #[derive(Clone)]
+#[repr(C, align(64))]
 struct Previous {
     bytes: [u8; LONGEST_MEMBER + PADDING],
-    length: usize,
+    length: u8,
 }
 
 impl Default for Previous {
@@ -31,7 +78,7 @@ impl Default for Previous {
 impl Previous {
     #[inline(always)]
     fn text(&self) -> Text<'_> {
-        Text::new(&self.bytes, self.length)
+        Text::new(&self.bytes, self.length.into())
     }
 
     #[inline(always)]
@@ -40,77 +87,61 @@ impl Previous {
         if rest.len() > PADDING {
             self.bytes[start..][..rest.len()].copy_from_slice(&rest);
         }
-        self.length = start + rest.len();
+        self.length = (start + rest.len()) as u8;
     }
 
+    /// Looks at the first 32 bytes without a branch: how far neighbours agree is anyone's guess.
     #[inline(always)]
     fn shared_with(&self, key: Text<'_>) -> usize {
-        let (previous, limit) = (self.text(), self.length.min(key.len()));
+        let (previous, limit) = (self.text(), key.len().min(self.length.into()));
         let mut shared = 0;
         loop {
-            let word = |text: Text<'_>| u128::from_le_bytes(*text.load(shared));
-            let difference = word(previous) ^ word(key);
-            shared += difference.trailing_zeros() as usize / 8;
-            if (difference != 0) | (shared >= limit) {
+            let (old, new) =
+                (previous.load::<32>(shared).as_chunks().0, key.load::<32>(shared).as_chunks().0);
+            let agreed = |half: usize| {
+                (u128::from_le_bytes(old[half]) ^ u128::from_le_bytes(new[half])).trailing_zeros() as usize
+                    / 8
+            };
+            let agreed = agreed(0) + select_unpredictable(agreed(0) == 16, agreed(1), 0);
+            shared += agreed;
+            if (agreed < 32) | (shared >= limit) {
                 return shared.min(limit);
             }
         }
     }
 }
 
-/// A group in the making.
-#[derive(Default)]
+/// Keys with one count, packed as they come.
 pub struct Group {
-    /// Empty while the group is.
-    label: Vec<u8>,
-    packed: Vec<u8>,
     previous: Previous,
+    packed: Vec<u8>,
 }
 
 impl Group {
     pub fn with_capacity(bytes: usize) -> Self {
-        Self { packed: Vec::with_capacity(bytes), ..Self::default() }
+        Self { previous: Previous::default(), packed: Vec::with_capacity(bytes) }
     }
 
     /// Adds a key of up to [`LONGEST_MEMBER`] bytes, and says whether there is room for another.
     #[inline(always)]
     pub fn push(&mut self, key: Text<'_>, tally: impl Tally) -> bool {
-        if self.label.is_empty() {
-            self.start(key, tally);
-        } else {
-            let shared = self.previous.shared_with(key);
-            self.packed.extend_from_slice(&[shared as u8, (key.len() - shared) as u8]);
-            key.slice(shared..key.len()).append_to(&mut self.packed);
-            self.push_docs(tally);
+        let shared = self.previous.shared_with(key);
+        self.packed.extend_from_slice(&[shared as u8, (key.len() - shared) as u8]);
+        key.slice(shared..key.len()).append_to(&mut self.packed);
+        if let Some(docs) = tally.docs() {
+            docs.encode(&mut self.packed);
         }
         self.previous.replace_from(0, key);
         self.packed.capacity() - self.packed.len() >= MEMBER_ROOM
     }
 
-    /// Gives an empty group its first key, of any length.
+    /// Hands the group on, unless it is empty, as it is afterwards.
     #[inline(never)]
-    pub fn start(&mut self, key: Text<'_>, tally: impl Tally) {
-        self.label.reserve_exact(COUNT_BYTES + key.len().max(LONGEST_MEMBER));
-        self.label.extend_from_slice(&(!tally.count()).to_be_bytes());
-        self.label.extend_from_slice(&key);
-        self.push_docs(tally);
-    }
-
-    #[inline(always)]
-    fn push_docs(&mut self, tally: impl Tally) {
-        if let Some(docs) = tally.docs() {
-            docs.encode(&mut self.packed);
-        }
-    }
-
-    /// Hands the group to the sorter, unless it is empty, as it is afterwards.
-    #[inline(never)]
-    pub fn close(&mut self, sorter: &mut Emitter<Packed>) -> Result<()> {
-        if !self.label.is_empty() {
-            sorter.emit(&self.label, self.packed[..].into())?;
-            self.label.clear();
-            self.label.shrink_to(COUNT_BYTES + LONGEST_MEMBER);
+    pub fn close(&mut self, count: u64, range: usize, outlet: &mut Outlet) -> Result<()> {
+        if !self.packed.is_empty() {
+            outlet.send(count, range, Kind::Keys, self.packed[..].into())?;
             self.packed.clear();
+            self.previous.length = 0;
         }
         Ok(())
     }
@@ -128,29 +159,24 @@ impl Unpacker {
     #[inline(always)]
     pub fn unpack<T: Tally>(
         &mut self,
-        label: Text<'_>,
+        count: u64,
         packed: &[u8],
         mut each: impl FnMut(Text<'_>, T) -> Result<bool>,
     ) -> Result<()> {
-        let damaged = || Error::data("a group of ranked keys is damaged");
-        let count = !u64::from_be_bytes(*label.first_chunk().ok_or_else(damaged)?);
-        let mut key = label.slice(COUNT_BYTES..label.len());
-        if key.len() <= LONGEST_MEMBER {
-            self.previous.replace_from(0, key);
-        }
         self.padded.clear();
         self.padded.extend_from_slice(packed);
         let packed = Text::pad(&mut self.padded);
         let mut left = packed.bytes();
-        loop {
-            let docs = if T::DOCS { u64::decode(&mut left).ok_or_else(damaged)? } else { 0 };
-            let (true, &[shared, length, ..]) = (each(key, T::new(count, docs))?, left) else {
-                return Ok(());
-            };
+        while let &[shared, length, ..] = left {
             let start = packed.len() - left.len() + 2;
             let end = start + usize::from(length);
             self.previous.replace_from(shared.into(), packed.slice(start..end));
-            (key, left) = (self.previous.text(), &packed.bytes()[end..]);
+            left = &packed.bytes()[end..];
+            let docs = if T::DOCS { u64::decode(&mut left).ok_or_else(damaged)? } else { 0 };
+            if !each(self.previous.text(), T::new(count, docs))? {
+                break;
+            }
         }
+        Ok(())
     }
 }

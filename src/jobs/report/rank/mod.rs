@@ -2,7 +2,7 @@
 //!
 //! The merge yields key order, so no key needs sorting again. Each reducing thread gathers keys of equal
 //! count into groups, which are unbroken stretches of the final order. A second sorter orders whole groups,
-//! by count and first key, and they are unpacked into rows.
+//! by count and then by where they arose, and they are unpacked into rows.
 
 mod gather;
 mod group;
@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use gather::Gatherer;
-use group::{Packed, Unpacker};
+use group::{Kind, Packed, Unpacker, read_label};
 
 use super::{Printer, Tally};
 use crate::{Context, Error, Reducer, Result, Rows, Sink, Sorter, Text, Uncombined, Values};
@@ -41,7 +41,7 @@ pub fn by_count<T: Tally>(
     top: Option<u64>,
 ) -> (impl Reducer<T>, impl Sink) {
     let sorter = Shared::default();
-    let gatherer = Gatherer::new(sorter.clone(), min_count, top);
+    let gatherer = Gatherer::new(sorter.clone(), printer, min_count, top);
     (gatherer, Ranking::<T> { sorter, printer, sink, top, tally: PhantomData })
 }
 
@@ -64,8 +64,11 @@ impl<T: Tally> Sink for Ranking<T> {
 
     fn begin(&mut self, context: &Context) -> Result<()> {
         let budget = context.budget();
-        // Groups spill cheaply, so they get more only where the merge can spare it.
-        let memory = (budget.limit() / 16).max(budget.available() / 3);
+        // Groups spill cheaply, so they get more only where the merge can spare it. It may need over half the cap for
+        // the longest keys.
+        let spare =
+            (budget.available() / 3).min(budget.limit().saturating_sub(context.sizing().memory * 5 / 8));
+        let memory = spare.max(budget.limit() / 16);
         let needed = self.top.map_or(u64::MAX, |top| top.saturating_mul(256));
         let memory = (needed.min(memory as u64) as usize).max(LEAST_SORTER_MEMORY);
         // Only a lone thread knows how many rows went before.
@@ -102,13 +105,20 @@ impl<T: Tally> Reducer<Packed> for GroupPrinter<T> {
 
     fn reduce(&mut self, label: Text<'_>, values: Values<'_, Packed>, out: &mut Rows<'_>) -> Result<()> {
         let Self { printer, left, unpacker, .. } = self;
+        let (count, kind) = read_label(&label)?;
         for packed in values {
-            unpacker.unpack(label, &packed, |key, tally: T| {
-                let Some(fewer) = left.checked_sub(1) else { return Ok(false) };
-                *left = fewer;
-                printer.row(key, tally, out)?;
-                out.end_row().map(|()| true)
-            })?;
+            match kind {
+                _ if *left == 0 => {}
+                Kind::Keys => unpacker.unpack(count, &packed, |key, tally: T| {
+                    printer.row(key, tally, out)?;
+                    *left -= 1;
+                    out.end_row().map(|()| *left > 0)
+                })?,
+                Kind::RowPart | Kind::RowEnd => {
+                    out.bytes().extend_from_slice(&packed);
+                    *left -= u64::from(kind == Kind::RowEnd);
+                }
+            }
         }
         Ok(())
     }
