@@ -111,6 +111,9 @@ fn take_count(text: &mut &str) -> Result<usize, &'static str> {
     }
 }
 
+/// A one in every byte.
+pub(super) const ONES: u128 = u128::MAX / 255;
+
 /// A LF can be within a line only when lines end with NUL.
 const BLANKS: [u8; 3] = *b" \t\n";
 
@@ -142,7 +145,6 @@ fn field_end(line: Text<'_>, start: usize, separator: Option<u8>) -> usize {
 /// The first of `bytes` from `at` on, or the end. Fields are short, so this beats a call to `memchr`.
 #[inline(always)]
 pub(super) fn find<const N: usize>(text: Text<'_>, mut at: usize, bytes: [u8; N]) -> usize {
-    const ONES: u128 = u128::MAX / 255;
     while at < text.len() {
         let word = u128::from_le_bytes(*text.load(at));
         // A borrow can mark bytes above the first match, but none below it.

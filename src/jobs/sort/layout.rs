@@ -110,7 +110,7 @@ impl Layout {
     pub fn after_keys<'a>(&self, mut key: Text<'a>) -> Result<Text<'a>> {
         for SortKey { modifiers, .. } in &self.keys {
             key = if modifiers.numeric {
-                key.slice(number::length(&key, flip(modifiers.reverse)).ok_or_else(damaged)?..key.len())
+                key.slice(number::length(key, flip(modifiers.reverse)).ok_or_else(damaged)?..key.len())
             } else {
                 split_text(key, modifiers.reverse)?.1
             };

@@ -9,12 +9,14 @@ mod layout;
 mod number;
 mod presorted;
 mod ties;
+mod unique;
 
 use batch::Batcher;
 pub use field::SortKey;
 use layout::Layout;
 use presorted::{ByMaximum, Check, Merged};
-use ties::{ByLine, ByPosition, First, Kept, Plain, Positioned, Repeat, keep_first};
+use ties::{ByLine, ByPosition, Plain, Positioned, Repeat};
+use unique::{First, Kept, keep_first};
 
 use crate::tokenize::Scanner;
 use crate::{Checkpoint, Error, Input, Job, Output, Record, Result, Running, Settings, Sum};
@@ -102,7 +104,8 @@ impl Sort {
         let (layout, input, settings) = self.by_file(self.order.unique)?;
         Job::new(input, settings)
             .output(self.output)
-            .mapper(Batcher::new(&layout, ByMaximum::default()))
+            .mapper(ByMaximum::new(layout.clone()))
+            .combiner(Sum)
             .reducer(Merged::new(layout, self.order.unique))
             .submit()
     }

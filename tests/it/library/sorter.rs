@@ -2,6 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 use tallymill::{Combiner, ErrorKind, Settings, Sorter, Sum, Uncombined, Value, key};
 
 use super::{cramped, scatter};
@@ -81,4 +85,32 @@ fn a_key_past_the_limit_is_refused() {
     let sorter = Sorter::new(cramped(&sandbox), Uncombined).unwrap();
     let error = sorter.writer().emit(vec![0; 1 << 20], ()).unwrap_err();
     assert!(error.to_string().contains("memory"), "{error}");
+}
+
+/// Keys that share long prefixes, end in NULs, and sit on both sides of each length that the engine treats apart.
+fn awkward_key() -> impl Strategy<Value = Vec<u8>> {
+    let shared = select(&[0, 0, 7, 14, 15, 29, 63, 300, 20_000][..]);
+    (select(&b"\0a\xff"[..]), shared, vec(select(&b"\0\x01a\xff"[..]), 0..4))
+        .prop_map(|(byte, shared, tail)| [vec![byte; shared], tail].concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn sums_what_a_map_sums(pairs in vec((awkward_key(), 0..1u64 << 40), 0..400), writers in 1..4usize, fan_in in 2..9usize) {
+        let sandbox = Sandbox::new();
+        let sorter = Sorter::new(Settings { fan_in: Some(fan_in), ..cramped(&sandbox) }, Sum)?;
+        let (mut writers, mut sums) = (Vec::from_iter((0..writers).map(|_| sorter.writer())), BTreeMap::new());
+        for (index, (key, value)) in (0..writers.len()).cycle().zip(pairs) {
+            writers[index].emit(&key, value)?;
+            *sums.entry(key).or_insert(0) += value;
+        }
+        drop(writers);
+        let mut sorted = sorter.finish()?;
+        while let Some((key, sum)) = sorted.next()? {
+            prop_assert!(sums.pop_first() == Some((key.to_vec(), sum)));
+        }
+        prop_assert!(sums.is_empty());
+    }
 }

@@ -77,3 +77,24 @@ fn a_line_that_repeats_past_the_cap_streams_out() {
     let (sorted, peak) = sandbox.run_measured("sort t --memory 32M");
     assert!(sorted == text.as_bytes() && peak <= 32 << 20, "{peak}");
 }
+
+#[test]
+fn a_line_may_take_a_sixteenth_of_the_cap_even_as_its_own_key() {
+    let (sandbox, line) = (Sandbox::new(), "x".repeat((1 << 20) - 1));
+    let sorted = format!("a\n{line}\nz\n");
+    sandbox.write("t", format!("z\n{line}\na\n"));
+    sandbox.write("sorted", &sorted);
+    for flags in ["t", "-f t", "-fs t", "-fu t", "-fm sorted", "-fmu sorted"] {
+        assert!(sandbox.run(&format!("sort {flags} --memory 16M")).text() == sorted, "{flags}");
+    }
+    sandbox.run("sort -k1 -k1 -k1 t --memory 16M").fails(1, &["line 2", "--memory 33M"]);
+    assert!(sandbox.run("sort -k1 -k1 -k1 t --memory 33M").text() == sorted);
+}
+
+#[test]
+fn merging_short_lines_that_stray_behind_a_long_one_takes_little_scratch() {
+    let (sandbox, text) = (Sandbox::new(), "z".repeat(50_000) + &"\na\n\nb".repeat(30_000) + "\n");
+    sandbox.write("t", &text);
+    assert!(sandbox.run("sort -m t --memory 16M --codec none --stats s.json").text() == text);
+    assert!(sandbox.json("s.json")["spilled_bytes"].as_u64().unwrap() < 10 * text.len() as u64);
+}

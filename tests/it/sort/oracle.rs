@@ -44,7 +44,7 @@ impl Flags {
         if self.has('z') { 0 } else { b'\n' }
     }
 
-    pub fn order(&self) -> SortOrder {
+    fn spelled_keys(&self) -> Vec<String> {
         let spell = |(field, character, letters): &Place| match character {
             0 => format!("{field}{letters}"),
             _ => format!("{field}.{character}{letters}"),
@@ -52,8 +52,19 @@ impl Flags {
         let key = |(start, end): &(Place, Option<Place>)| {
             [start].into_iter().chain(end).map(spell).collect::<Vec<_>>()
         };
+        self.keys.iter().map(|places| key(places).join(",")).collect()
+    }
+
+    pub fn arguments(&self) -> Vec<String> {
+        let mut arguments: Vec<_> = self.letters.chars().map(|letter| format!("-{letter}")).collect();
+        arguments.extend(self.spelled_keys().iter().map(|key| format!("-k{key}")));
+        arguments.extend(self.separator.map(|byte| format!("-t{}", char::from(byte)).replace('\0', "\\0")));
+        arguments
+    }
+
+    pub fn order(&self) -> SortOrder {
         SortOrder {
-            keys: self.keys.iter().map(|places| key(places).join(",").parse().unwrap()).collect(),
+            keys: self.spelled_keys().iter().map(|key| key.parse().unwrap()).collect(),
             skip_blanks: self.has('b'),
             fold_case: self.has('f'),
             numeric: self.has('n'),

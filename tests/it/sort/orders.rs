@@ -1,4 +1,6 @@
-//! Random flags on awkward lines, against the oracle.
+//! Random flags on awkward lines, against the oracle and GNU sort.
+
+use std::process::Command;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -8,7 +10,7 @@ use tallymill::jobs::Sort;
 use tallymill::{Output, Result, Running, Settings};
 
 use super::oracle::{Flags, Place};
-use crate::support::Sandbox;
+use crate::support::{Outcome, Sandbox};
 
 fn letters(choices: &str) -> impl Strategy<Value = String> + use<> {
     subsequence(choices.chars().collect::<Vec<_>>(), 0..=choices.len() / 2).prop_map(String::from_iter)
@@ -26,7 +28,7 @@ fn flags() -> impl Strategy<Value = Flags> {
 
 fn file() -> impl Strategy<Value = Vec<u8>> {
     let bytes = select(&b"\n\n\n\n\0\0\0  \t,,--..00119+aAbZ_\r\x01\x0b\xff"[..]).prop_map(|byte| vec![byte]);
-    let runs = (select(&b"09a"[..]), select(&[15, 33, 125, 126, 127, 300][..]));
+    let runs = (select(&b"09a"[..]), select(&[7, 13, 15, 33, 125, 126, 127, 300][..]));
     vec(prop_oneof![30 => bytes, 1 => runs.prop_map(|(byte, count)| vec![byte; count])], 0..120)
         .prop_map(|all| all.concat())
 }
@@ -57,6 +59,19 @@ proptest! {
     fn merges_sorted_and_unsorted_files(flags in flags(), mut files in vec(file(), 1..4)) {
         files.push(flags.sort(&files[..1]));
         prop_assert_eq!(shown(run(Sort::merge, &flags, &files)?), shown(flags.merge(&files)));
+    }
+
+    #[test]
+    #[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), ignore = "needs GNU sort")]
+    fn the_command_writes_what_gnu_sort_writes(flags in flags(), files in vec(file(), 2), merge: bool) {
+        let sandbox = Sandbox::new();
+        let mut arguments = flags.arguments();
+        arguments.extend(merge.then(|| "-m".into()));
+        arguments.extend([("a", 0), ("b", 1)].map(|(name, index)| sandbox.write(name, &files[index]).display().to_string()));
+        let gnu = Command::new("sort").env("LC_ALL", "C").args(&arguments).output()?;
+        prop_assert!(gnu.status.success());
+        let ours = Outcome::of(sandbox.command(["sort"]).args(&arguments), b"");
+        prop_assert_eq!(shown(ours.bytes()), shown(gnu.stdout), "{:?}", arguments);
     }
 
     #[test]
