@@ -63,6 +63,7 @@ case ${1:-} in
     against example "$(dirname "$tallymill")/examples/word_count" "$input"
     cmp "$work"/{count,example}.out ;;
   sorter)
+    cp "$root/Cargo.lock" "$root/benches/sorter/" # the same versions as the command has
     cargo build -q --release --manifest-path "$root/benches/sorter/Cargo.toml" --target-dir "$root/target"
     measure tallymill "$root/target/release/sorter-bench" tallymill "${2:-50000000}" "$mib"
     against ext-sort "$root/target/release/sorter-bench" ext-sort "${2:-50000000}" "$mib"

@@ -66,7 +66,7 @@ impl Rules {
             encoding,
             filter: Filter::new(include, exclude)?,
             record: match style {
-                Style::Detect if sees_records => *record,
+                Style::Detect | Style::Raw(_) if sees_records => *record,
                 Style::Counts => Record::File,
                 _ => Record::Line,
             },

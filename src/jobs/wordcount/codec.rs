@@ -4,7 +4,7 @@
 //! parts fit the cap. In most formats the stretches are members, end to end.
 
 use flate2::{Compress, FlushCompress};
-use zlib_rs::adler32::adler32;
+use simd_adler32::Adler32;
 
 use crate::{Compression, Context, Encoder, Error, Reservation, Result};
 
@@ -140,7 +140,9 @@ impl Packer {
         }
         let checksum = self.begun[part].get_or_insert(EMPTY_CHECKSUM);
         if self.zlib {
-            *checksum = adler32(*checksum, rows);
+            let mut adler = Adler32::from_checksum(*checksum);
+            adler.write(rows);
+            *checksum = adler.finish();
         }
         encoder.encode(rows, &mut self.packed)?;
         Ok(&self.packed)

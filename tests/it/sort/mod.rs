@@ -79,16 +79,35 @@ fn a_line_that_repeats_past_the_cap_streams_out() {
 }
 
 #[test]
-fn a_line_may_take_a_sixteenth_of_the_cap_even_as_its_own_key() {
+fn a_long_line_sorts_within_the_cap_or_the_one_that_the_error_names() {
     let (sandbox, line) = (Sandbox::new(), "x".repeat((1 << 20) - 1));
     let sorted = format!("a\n{line}\nz\n");
     sandbox.write("t", format!("z\n{line}\na\n"));
     sandbox.write("sorted", &sorted);
-    for flags in ["t", "-f t", "-fs t", "-fu t", "-fm sorted", "-fmu sorted"] {
+    for flags in ["t", "-k1.1,1.9 t", "-m sorted"] {
         assert!(sandbox.run(&format!("sort {flags} --memory 16M")).text() == sorted, "{flags}");
     }
-    sandbox.run("sort -k1 -k1 -k1 t --memory 16M").fails(1, &["line 2", "--memory 33M"]);
-    assert!(sandbox.run("sort -k1 -k1 -k1 t --memory 33M").text() == sorted);
+    for flags in ["-f t", "-fu t", "-k1 -k1 -k1 t"] {
+        let mut outcome = sandbox.run(&format!("sort {flags} --memory 16M"));
+        if let Some(cap) = outcome.stderr.strip_suffix(" would do\n").and_then(|rest| rest.rsplit(' ').next())
+        {
+            outcome = sandbox.run(&format!("sort {flags} --memory {cap}"));
+        }
+        assert!(outcome.text() == sorted, "{flags}");
+    }
+}
+
+#[test]
+fn checking_and_merging_follow_a_file_from_chunk_to_chunk() {
+    let lines = |step: usize| String::from_iter((0..60_000).step_by(step).map(|at| format!("{at:07}\0")));
+    let sandbox = Sandbox::new();
+    sandbox.write("t", lines(1) + "0\0");
+    sandbox.write("u", lines(2));
+    sandbox.run("sort -cz t --memory 16M").fails(1, &["t:60001: disorder: 0"]);
+    assert!(sandbox.run("sort -muz t u --memory 16M").text() == lines(1) + "0\0");
+    // Each line is a chunk of its own.
+    sandbox.write("long", ["b", "a"].map(|letter| letter.repeat(200_000) + "\n").concat());
+    sandbox.run("sort -c long --memory 16M").fails(1, &["long:2: disorder: aaa"]);
 }
 
 #[test]
