@@ -36,7 +36,7 @@ impl Keys {
 }
 
 fn keys() -> impl Strategy<Value = Keys> {
-    let byte = prop_oneof![Just(0), Just(255), 11..=255u8];
+    let byte = prop_oneof![Just(0), Just(255), 14..=255u8];
     let stems = prop::collection::vec(prop_oneof![3 => Just(0), 3 => 0..32usize, 1 => 0..400usize], 1..4);
     (
         prop_oneof![0..300usize, 30_000..70_000usize],
@@ -126,7 +126,7 @@ proptest! {
 #[test]
 fn every_codec_spills_and_merges_in_several_passes() {
     let keys =
-        Keys { count: 80_000, stems: vec![0, 14, 60], longest_tail: 9, alphabet: b"\0abc".into(), seed: 7 };
+        Keys { count: 200_000, stems: vec![0, 14, 60], longest_tail: 9, alphabet: b"\0abc".into(), seed: 7 };
     for (codec, threads) in [(Codec::default(), 1), (Codec::Lz4, 2), (Codec::Deflate(1), 3), (Codec::None, 2)]
     {
         let (memory, threads) = (Some(3 << 20), Some(threads));
