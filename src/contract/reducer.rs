@@ -40,7 +40,7 @@ impl<V> Iterator for Values<'_, V> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<V> {
-        self.first.take().or_else(|| self.rest.as_mut()?())
+        if self.first.is_some() { self.first.take() } else { self.rest.as_mut()?() }
     }
 }
 

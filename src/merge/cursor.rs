@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::code::{COLUMN, Code, LEADING};
 use crate::base::error::{Error, Result};
+use crate::base::simd::prefetch;
 use crate::base::text::{PADDING, Text};
 use crate::contract::value::Value;
 use crate::run::{self, Source, Unpacker};
@@ -93,6 +94,8 @@ impl<V: Value> Cursor<V> {
             return Ok(code);
         }
         let entries = Text::new(&self.block, self.block.len().wrapping_sub(PADDING));
+        // The blocks of many runs do not fit the cache together.
+        prefetch(entries.as_ptr().wrapping_add(self.end + 256));
         let suffix = entries.slice(self.start..self.end);
         self.length = self.shared + suffix.len();
         let room = self.key.get_mut(self.shared..self.length + PADDING).ok_or_else(malformed)?;

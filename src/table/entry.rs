@@ -27,26 +27,24 @@ impl Head {
     /// The head of the `length` bytes at `start`. For a longer key it says that the key is in the arena.
     #[inline(always)]
     pub fn of(text: Text<'_>, start: usize, length: usize) -> Self {
-        const TAGS: [u128; HEAD_BYTES + 2] = {
-            let mut tags = [(GOES_ON as u128) << 120; HEAD_BYTES + 2];
+        Self::of_length(text, start, length.min(HEAD_BYTES + 1) as u8)
+    }
+
+    /// As [`Self::of`], for a `length` that is cut to 16.
+    #[inline(always)]
+    pub fn of_length(text: Text<'_>, start: usize, length: u8) -> Self {
+        /// The mask and the tag for any byte, so that looking one up needs no check.
+        static FORMS: [[u128; 2]; 256] = {
+            let mut forms = [[low_bytes(HEAD_BYTES), (GOES_ON as u128) << 120]; 256];
             let mut length = 0;
             while length <= HEAD_BYTES {
-                tags[length] = (2 * (length as u128 + 1)) << 120;
+                forms[length] = [low_bytes(length), (2 * (length as u128 + 1)) << 120];
                 length += 1;
             }
-            tags
+            forms
         };
-        const MASKS: [u128; HEAD_BYTES + 2] = {
-            let mut masks = [low_bytes(HEAD_BYTES); HEAD_BYTES + 2];
-            let mut length = 0;
-            while length < HEAD_BYTES {
-                masks[length] = low_bytes(length);
-                length += 1;
-            }
-            masks
-        };
-        let length = length.min(HEAD_BYTES + 1);
-        Self::from_bits(u128::from_le_bytes(*text.load(start)) & MASKS[length] | TAGS[length])
+        let [mask, tag] = FORMS[usize::from(length)];
+        Self::from_bits(u128::from_le_bytes(*text.load(start)) & mask | tag)
     }
 
     /// The head of a key in the arena, from `depth` bytes in.
@@ -75,6 +73,12 @@ impl Head {
     #[inline(always)]
     pub fn bits(self) -> u128 {
         u128::from_le_bytes(self.0)
+    }
+
+    #[inline(always)]
+    pub fn words(self) -> [u64; 2] {
+        let words = self.0.as_chunks().0;
+        [u64::from_le_bytes(words[0]), u64::from_le_bytes(words[1])]
     }
 
     #[inline(always)]
@@ -132,6 +136,12 @@ impl<V> Entry<V> {
         self.head
     }
 
+    /// Eight bytes of the head from `at`, as a number that orders as they do.
+    #[inline(always)]
+    pub fn head_word(&self, at: usize) -> u64 {
+        u64::from_be_bytes(*self.head.0[at.min(8)..].first_chunk().expect("a head has 16 bytes"))
+    }
+
     #[inline(always)]
     pub fn head_byte(&self, at: usize) -> usize {
         self.head.0[at % 16].into()
@@ -160,6 +170,13 @@ impl<V> Entry<V> {
         // SAFETY: the payload is a place when the head says so.
         unsafe { *select_unpredictable(self.head.in_arena(), place, none) }
     }
+}
+
+/// The bits that are not the same in all the heads of `entries`.
+#[inline(always)]
+pub fn differing<V>(entries: &[Entry<V>]) -> u128 {
+    let first = entries[0].head.bits();
+    entries.iter().fold(0, |bits, entry| bits | entry.head.bits() ^ first)
 }
 
 /// An array of entries, all empty at first, with [`PADDING`] behind it.
@@ -222,6 +239,11 @@ impl<'a, V: crate::contract::value::Value> View<'a, V> {
     #[inline(always)]
     pub(super) fn new(slots: &'a Slots<V>, arena: &'a Arena<V>) -> Self {
         Self { slots, region: slots.region.as_ptr(), arena, stored: arena.text().as_ptr() }
+    }
+
+    #[inline(always)]
+    pub fn entries(&self) -> &'a [Entry<V>] {
+        self.slots
     }
 
     /// The whole key, found without a branch: short and long keys alternate at random.

@@ -1,16 +1,12 @@
-//! Adding keys to a table, a few hundred at a time.
+//! Adding keys to a table, a round of some hundreds at a time.
 //!
-//! One pass hashes the keys and asks for their slots; the next finds the slots in the cache. Short and long
-//! keys have loops of their own, so that neither branches on length.
-
-use std::hash::{BuildHasher, Hasher};
-use std::hint::select_unpredictable;
-
-use ahash::RandomState;
+//! Each step is a loop of its own, so that lengths and hashes are worked out in vectors, and a slot is asked for
+//! long before it is read. Short and long keys are listed apart, so that no loop branches on length.
 
 use super::Table;
 use super::arena::Arena;
 use super::entry::{Entry, HEAD_BYTES, Head};
+use super::hash::{after, home};
 use crate::base::error::Result;
 use crate::base::simd::{Kernel, Simd, prefetch};
 use crate::base::text::{Span, Text};
@@ -18,67 +14,60 @@ use crate::contract::combiner::Combiner;
 use crate::contract::emitter::Batch;
 use crate::contract::value::Value;
 
+const ROUND: usize = 1024;
 /// Enough keys to cover the wait for memory, and few enough that their slots stay in the first cache.
-const ROUND: usize = 256;
+const AHEAD: usize = 128;
 
-#[derive(Clone, Copy, Default)]
-struct Short {
-    head: Head,
-    slot: u32,
-    index: u32,
-}
-
-/// What one pass leaves for the next.
+/// What one step leaves for the next.
+#[repr(C, align(64))]
 pub struct Staging {
-    short: [Short; ROUND],
-    long: [u32; ROUND],
+    /// By the index of the key in the round.
+    heads: [Head; ROUND],
+    homes: [u32; ROUND],
+    lengths: [u8; ROUND],
+    /// The indexes of the short keys, and of the long ones.
+    short: [u32; ROUND + 64],
+    long: [u32; ROUND + 64],
+    /// By the place of the key in `long`.
     hashes: [u64; ROUND],
 }
 
 impl Default for Staging {
     fn default() -> Self {
-        Self { short: [Short::default(); ROUND], long: [0; ROUND], hashes: [0; ROUND] }
+        let (heads, short, long) = ([Head::default(); ROUND], [0; ROUND + 64], [0; ROUND + 64]);
+        Self { heads, homes: [0; ROUND], lengths: [0; ROUND], short, long, hashes: [0; ROUND] }
     }
 }
 
-/// The slot where the search for `hash` starts.
-#[inline(always)]
-pub fn home(hash: u64, slots: usize) -> usize {
-    ((u128::from(hash) * slots as u128) >> 64) as usize
-}
-
-#[inline(always)]
-pub fn after(slot: usize, slots: usize) -> usize {
-    if slot + 1 == slots { 0 } else { slot + 1 }
-}
-
-#[inline(always)]
-pub fn hash_short(hasher: &RandomState, head: Head) -> u64 {
-    let mut hasher = hasher.build_hasher();
-    hasher.write_u128(head.bits());
-    hasher.finish()
-}
-
-/// Reads four overlapping pieces at a time, so that keys up to 64 bytes take one path.
-#[inline(always)]
-fn hash_long(hasher: &RandomState, key: Text<'_>) -> u64 {
-    let mut hasher = hasher.build_hasher();
-    hasher.write_usize(key.len());
-    let (mut offset, last) = (0, key.len() - 16);
-    while offset < key.len() {
-        for piece in [0, 16, 32, 48] {
-            hasher.write_u128(u128::from_le_bytes(*key.load(last.min(offset + piece))));
+impl Staging {
+    /// Lists the short and the long among `keys`, and returns how many are long.
+    #[inline(always)]
+    fn part<S: Simd>(&mut self, simd: S, keys: &[Span]) -> usize {
+        for (length, key) in self.lengths.iter_mut().zip(keys) {
+            *length = key.end.wrapping_sub(key.start).min(HEAD_BYTES as u32 + 1) as u8;
         }
-        offset += 64;
+        let mut longs = 0;
+        for (block, first) in self.lengths.as_chunks().0.iter().zip((0..keys.len()).step_by(64)) {
+            let within = u64::MAX >> (first + 64).saturating_sub(keys.len());
+            let short = simd.in_range(block, 0, HEAD_BYTES as u8);
+            simd.positions(short & within, first as u32, room(&mut self.short, first - longs));
+            longs += simd.positions(!short & within, first as u32, room(&mut self.long, longs));
+        }
+        longs
     }
-    hasher.finish()
 }
 
+#[inline(always)]
+fn room(list: &mut [u32], used: usize) -> &mut [u32; 64] {
+    list[used..].first_chunk_mut().expect("a list has a block to spare")
+}
+
+/// Asks for a slot and the head of the next.
 #[inline(always)]
 fn prefetch_slot<V>(slots: &[Entry<V>], slot: usize) {
     let first = slots.as_ptr().wrapping_add(slot);
     prefetch(first);
-    prefetch(first.wrapping_add(1).wrapping_byte_add(15));
+    prefetch(first.wrapping_byte_add(63));
 }
 
 /// Adds the keys of `batch` from `next` on, and returns the index of the first that there is no room for.
@@ -96,16 +85,13 @@ impl<V: Value, C: Combiner<V>> Kernel for Insert<'_, V, C> {
     fn run<S: Simd>(self, simd: S) -> Result<usize> {
         let Self { table, batch, mut next, combiner } = self;
         loop {
-            let count = (batch.keys.len() - next).min(ROUND).min(table.capacity() - table.len());
+            let left = batch.keys.len() - next;
+            let count = left.div_ceil(left.div_ceil(ROUND).max(1)).min(table.capacity() - table.len());
             let keys = &batch.keys[next..next + count];
             // Every key of the batch has the one value, or each has its own.
             let stride = if batch.values.len() == 1 { 0 } else { usize::MAX };
             let round = Round { text: batch.text, keys, values: &batch.values[next & stride..], stride };
-            let taken = if C::COMBINES && table.hashed {
-                round.add::<true, S, C>(simd, table, combiner)?
-            } else {
-                round.add::<false, S, C>(simd, table, combiner)?
-            };
+            let taken = round.add(simd, table, combiner)?;
             table.offered += taken;
             next += taken;
             if taken == 0 || next == batch.keys.len() {
@@ -124,8 +110,8 @@ struct Round<'a, V> {
 
 impl<V: Value> Round<'_, V> {
     #[inline(always)]
-    fn value(&self, index: u32) -> &V {
-        &self.values[index as usize & self.stride]
+    fn value(&self, index: u32) -> V {
+        self.values[index as usize & self.stride].clone()
     }
 
     #[inline(always)]
@@ -135,110 +121,85 @@ impl<V: Value> Round<'_, V> {
 
     /// Returns how many keys it took: all, unless the arena is full or a key is too long for it.
     #[inline(always)]
-    fn add<const HASHED: bool, S: Simd, C: Combiner<V>>(
-        &self,
-        simd: S,
-        table: &mut Table<V>,
-        combiner: &C,
-    ) -> Result<usize> {
-        let (hasher, staging, slots) = (table.hasher.clone(), &mut *table.staging, &mut *table.slots);
-        let (mut shorts, mut longs) = (0, 0);
-        for (index, key) in self.keys.iter().enumerate() {
-            let length = key.end.wrapping_sub(key.start) as usize;
-            let (head, short) = (Head::of(self.text, key.start as usize, length), length <= HEAD_BYTES);
-            let mut slot = 0;
-            if HASHED {
-                slot = select_unpredictable(short, home(hash_short(&hasher, head), slots.len()), 0);
-                prefetch_slot(slots, slot);
+    fn add<S: Simd, C: Combiner<V>>(&self, simd: S, table: &mut Table<V>, combiner: &C) -> Result<usize> {
+        let (hashed, hashes) = (C::COMBINES && table.hashed, table.hashes.clone());
+        let (staging, slots, mut room) = (&mut *table.staging, &mut *table.slots, table.arena.room());
+        let (mut taken, mut longs) = (self.keys.len(), staging.part(simd, self.keys));
+        let any_short = longs < taken;
+        if any_short {
+            for ((head, key), &length) in staging.heads.iter_mut().zip(self.keys).zip(&staging.lengths) {
+                *head = Head::of_length(self.text, key.start as usize, length);
             }
-            staging.short[shorts % ROUND] = Short { head, slot: slot as u32, index: index as u32 };
-            staging.long[(index - shorts) % ROUND] = index as u32;
-            shorts += usize::from(short);
         }
-
-        let (mut taken, mut room) = (self.keys.len(), table.arena.room());
-        for (&index, hash) in staging.long[..taken - shorts].iter().zip(&mut staging.hashes) {
+        if any_short && hashed {
+            for (slot, &head) in staging.homes.iter_mut().zip(&staging.heads[..taken]) {
+                *slot = home(hashes.short(head), slots.len()) as u32;
+            }
+            for &index in &staging.short[..AHEAD.min(taken - longs)] {
+                prefetch_slot(slots, staging.homes[index as usize % ROUND] as usize);
+            }
+        }
+        for (place, (&index, hash)) in staging.long[..longs].iter().zip(&mut staging.hashes).enumerate() {
             let key = self.key(index);
             if key.len() > table.longest || key.len() + Arena::<V>::HEADER > room {
-                taken = index as usize;
+                (taken, longs) = (index as usize, place);
                 break;
             }
             room -= key.len() + Arena::<V>::HEADER;
-            longs += 1;
-            if HASHED {
-                *hash = hash_long(&hasher, key);
+            if hashed {
+                *hash = hashes.long(key);
                 prefetch_slot(slots, home(*hash, slots.len()));
             }
         }
-        let (short, long) = (&staging.short[..taken - longs], &staging.long[..longs]);
 
-        if HASHED {
-            table.short += self.probe_short(short, slots, combiner)?;
-            self.probe_long(simd, long, &staging.hashes[..longs], slots, &mut table.arena, combiner)?;
+        if hashed {
+            table.short += if let [value] = self.values {
+                let value = value.clone();
+                probe_short(staging, taken - longs, slots, |_| value.clone(), combiner)?
+            } else {
+                probe_short(staging, taken - longs, slots, |index| self.value(index), combiner)?
+            };
+            self.probe_long(simd, staging, longs, slots, &mut table.arena, combiner)?;
         } else {
-            for (key, slot) in short.iter().zip(&mut slots[table.short..]) {
-                *slot = Entry::short(key.head, self.value(key.index).clone());
+            for (&index, slot) in staging.short[..taken - longs].iter().zip(&mut slots[table.short..]) {
+                *slot = Entry::short(staging.heads[index as usize % ROUND], self.value(index));
             }
-            table.short += short.len();
-            for &index in long {
-                table.arena.push(self.key(index), self.value(index));
+            table.short += taken - longs;
+            for &index in &staging.long[..longs] {
+                table.arena.push(self.key(index), &self.value(index));
             }
         }
         Ok(taken)
-    }
-
-    /// Returns how many of the keys were new.
-    #[inline(always)]
-    fn probe_short<C: Combiner<V>>(
-        &self,
-        keys: &[Short],
-        slots: &mut [Entry<V>],
-        combiner: &C,
-    ) -> Result<usize> {
-        let (mut added, count) = (0, slots.len());
-        for key in keys {
-            let (mut slot, value) = (key.slot as usize, self.value(key.index));
-            loop {
-                let entry = &mut slots[slot];
-                if entry.head().bits() == key.head.bits() {
-                    // SAFETY: the head equals that of a short key.
-                    combiner.combine(unsafe { entry.value_mut() }, value.clone())?;
-                    break;
-                }
-                if entry.head().is_empty() {
-                    *entry = Entry::short(key.head, value.clone());
-                    added += 1;
-                    break;
-                }
-                slot = after(slot, count);
-            }
-        }
-        Ok(added)
     }
 
     #[inline(always)]
     fn probe_long<S: Simd, C: Combiner<V>>(
         &self,
         simd: S,
-        indexes: &[u32],
-        hashes: &[u64],
+        staging: &mut Staging,
+        count: usize,
         slots: &mut [Entry<V>],
         arena: &mut Arena<V>,
         combiner: &C,
     ) -> Result<()> {
-        for &hash in hashes {
-            let (found, start) = slots[home(hash, slots.len())].head().linked();
-            let key =
-                arena.text().as_ptr().wrapping_add(select_unpredictable(found == hash, start, 0) as usize);
+        let hashes = &staging.hashes[..count];
+        // A first search by hash alone tells which stored key to ask for.
+        for (&hash, first) in hashes.iter().zip(&mut staging.homes) {
+            let mut slot = home(hash, slots.len());
+            while (slots[slot].head().linked().0 != hash) & !slots[slot].head().is_empty() {
+                slot = after(slot, slots.len());
+            }
+            *first = slot as u32;
+            let key = arena.text().as_ptr().wrapping_add(slots[slot].head().linked().1 as usize);
             prefetch(key.wrapping_sub(Arena::<V>::HEADER));
             prefetch(key.wrapping_add(63));
         }
-        for (&index, &hash) in indexes.iter().zip(hashes) {
-            let (key, value, mut slot) = (self.key(index), self.value(index), home(hash, slots.len()));
+        for ((&index, &hash), &first) in staging.long.iter().zip(hashes).zip(&staging.homes) {
+            let (key, value, mut slot) = (self.key(index), self.value(index), first as usize);
             loop {
                 let head = slots[slot].head();
                 if head.is_empty() {
-                    slots[slot] = Entry::stored(Head::link(hash, arena.push(key, value)), Span::default());
+                    slots[slot] = Entry::stored(Head::link(hash, arena.push(key, &value)), Span::default());
                     break;
                 }
                 let (found, start) = head.linked();
@@ -246,9 +207,7 @@ impl<V: Value> Round<'_, V> {
                     let stored = arena.text().slice(arena.place(start as usize).range());
                     if stored.len() == key.len() && simd.shared_prefix(stored, key) == key.len() {
                         // SAFETY: links are made from what `push` returns, and cleared with the arena.
-                        unsafe {
-                            arena.update(start as usize, |total| combiner.combine(total, value.clone()))?
-                        };
+                        unsafe { arena.update(start as usize, |total| combiner.combine(total, value))? };
                         break;
                     }
                 }
@@ -257,4 +216,39 @@ impl<V: Value> Round<'_, V> {
         }
         Ok(())
     }
+}
+
+/// Adds the first `count` short keys, and returns how many were new.
+#[inline(always)]
+fn probe_short<V, C: Combiner<V>>(
+    staging: &Staging,
+    count: usize,
+    slots: &mut [Entry<V>],
+    value: impl Fn(u32) -> V,
+    combiner: &C,
+) -> Result<usize> {
+    let (mut added, keys) = (0, &staging.short[..count]);
+    let home = |index: u32| staging.homes[index as usize % ROUND] as usize;
+    for (place, &index) in keys.iter().enumerate() {
+        if let Some(&later) = keys.get(place + AHEAD) {
+            prefetch_slot(slots, home(later));
+        }
+        let (head, mut slot) = (staging.heads[index as usize % ROUND], home(index));
+        loop {
+            let entry = &mut slots[slot];
+            if entry.head() == head {
+                // SAFETY: the head equals that of a short key.
+                combiner.combine(unsafe { entry.value_mut() }, value(index))?;
+                break;
+            }
+            std::hint::cold_path();
+            if entry.head().is_empty() {
+                *entry = Entry::short(head, value(index));
+                added += 1;
+                break;
+            }
+            slot = after(slot, slots.len());
+        }
+    }
+    Ok(added)
 }

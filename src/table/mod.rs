@@ -6,6 +6,7 @@
 
 mod arena;
 mod entry;
+mod hash;
 mod insert;
 mod leaf;
 mod pool;
@@ -15,9 +16,9 @@ mod sorted;
 use std::mem::needs_drop;
 use std::sync::Arc;
 
-use ahash::RandomState;
 use arena::Arena;
 use entry::{Entry, Slots};
+use hash::Hashes;
 use insert::{Insert, Staging};
 pub use pool::Pool;
 use pool::Share;
@@ -68,7 +69,7 @@ pub struct Table<V> {
     /// The keys given since it was last empty.
     offered: usize,
     longest: usize,
-    hasher: RandomState,
+    hashes: Hashes,
     staging: Box<Staging>,
     /// Last, so that memory is given back before it is offered to others.
     share: Share,
@@ -85,7 +86,7 @@ impl<V: Value> Table<V> {
             hashed: C::COMBINES && !needs_drop::<V>(),
             offered: 0,
             longest: bounds.longest,
-            hasher: RandomState::new(),
+            hashes: Hashes::new(),
             staging: Box::default(),
             share: Share::new(pool, floor - size_of::<Staging>()),
         })
@@ -173,10 +174,10 @@ impl<V: Value> Table<V> {
             let mut slot = index;
             if self.hashed {
                 let head = entry.head();
-                let short = insert::hash_short(&self.hasher, head);
-                slot = insert::home(if head.in_arena() { head.linked().0 } else { short }, count);
+                let short = self.hashes.short(head);
+                slot = hash::home(if head.in_arena() { head.linked().0 } else { short }, count);
                 while !slots[slot].head().is_empty() {
-                    slot = insert::after(slot, count);
+                    slot = hash::after(slot, count);
                 }
             }
             slots[slot] = entry.duplicate();

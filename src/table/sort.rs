@@ -8,9 +8,9 @@
 use std::ops::Range;
 
 use super::Table;
-use super::entry::{Entry, HEAD_BYTES, Head, View};
+use super::entry::{Entry, HEAD_BYTES, Head, View, differing};
 use super::leaf::{LEAF, Leaf};
-use crate::base::simd::{Kernel, Simd};
+use crate::base::simd::{Kernel, Simd, prefetch};
 use crate::contract::value::Value;
 
 const MOST_DIGIT_BITS: u32 = 16;
@@ -146,8 +146,7 @@ impl Sorting {
     fn split<V: Value>(&mut self, table: &mut Table<V>, group: Group) {
         let (from, to) = group.slots(table.len());
         let first = table.slots[from.start].head();
-        let entries = table.slots[from.clone()].iter();
-        let differing = entries.fold(0, |bits, entry| bits | entry.head().bits() ^ first.bits());
+        let differing = differing(&table.slots[from.clone()]);
         let agreed = (differing.trailing_zeros() as usize / 8).min(HEAD_BYTES);
         if agreed >= RELOAD_FROM && first.goes_on() && differing >> 120 == 0 {
             let depth = group.depth as usize + agreed;
@@ -178,8 +177,11 @@ impl Sorting {
         }
         for entry in from {
             let next = &mut counts[digit.of(entry)];
-            to[*next as usize] = entry.duplicate();
+            let slot = *next as usize;
             *next += 1;
+            to[slot] = entry.duplicate();
+            // No hardware follows hundreds of streams of writes.
+            prefetch(to.as_ptr().wrapping_add(slot).wrapping_byte_add(96));
         }
     }
 
@@ -211,8 +213,8 @@ fn reload<V>(entries: &mut [Entry<V>], arena: crate::base::text::Text<'_>, depth
     const AHEAD: usize = 32;
     let fetch = |entry: &Entry<V>| {
         let next = arena.as_ptr().wrapping_add(entry.place().start as usize + depth);
-        crate::base::simd::prefetch(next);
-        crate::base::simd::prefetch(next.wrapping_add(HEAD_BYTES));
+        prefetch(next);
+        prefetch(next.wrapping_add(HEAD_BYTES));
     };
     entries.iter().take(AHEAD).for_each(fetch);
     for index in 0..entries.len() {
