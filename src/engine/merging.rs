@@ -42,7 +42,7 @@ impl Layout {
         // A frame, the key being reduced, and a piece before and after encoding.
         let fixed = Unpacker::MEMORY
             + largest
-            + 2 * longest
+            + longest
             + 3 * piece
             + extra
             + tables.iter().map(cost).sum::<usize>();

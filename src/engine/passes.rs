@@ -99,7 +99,7 @@ struct Recoder {
     block: Vec<u8>,
     /// What the first key of `block` shares with the one before.
     first_shared: usize,
-    /// The last key, and padding.
+    /// The front of the last key, and padding.
     previous: Vec<u8>,
 }
 
@@ -129,17 +129,20 @@ impl<V: Value> Reducer<V> for Recoder {
     fn reduce(&mut self, key: Text<'_>, values: Values<'_, V>, out: &mut Rows<'_>) -> Result<()> {
         let mut shared = run::shared_prefix(Text::new(&self.previous, self.previous.len() - PADDING), key);
         self.previous.clear();
-        key.append_to(&mut self.previous);
+        // A key longer than a block ends its block, and the next needs only enough of it for a mark.
+        let block_size = self.context.sizing().block_size;
+        key.slice(0..key.len().min(block_size)).append_to(&mut self.previous);
         Text::pad(&mut self.previous);
         self.segments.shape.longest_key = self.segments.shape.longest_key.max(key.len());
         for value in values {
             if self.block.is_empty() {
                 self.first_shared = std::mem::take(&mut shared);
+                self.block.reserve_exact(block_size + key.len() + 2 * PADDING);
             }
             run::put_key(&mut self.block, key, std::mem::replace(&mut shared, key.len()));
             value.encode(&mut self.block);
             self.segments.shape.entries += 1;
-            if self.block.len() >= self.context.sizing().block_size {
+            if self.block.len().max(key.len()) >= block_size {
                 self.end_block(out)?;
             }
         }

@@ -32,7 +32,7 @@ impl Segments {
     pub fn memory(context: &Context, longest: usize) -> usize {
         let sizing = context.sizing();
         let block = (sizing.block_size + longest) * 9 / 8;
-        Packer::memory(context.settings().codec, sizing.block_size) + 3 * block + 2 * sizing.chunk_size
+        Packer::memory(context.settings().codec, sizing.block_size) + 2 * block + 3 * sizing.chunk_size
     }
 
     /// Adds a block whose first key shares `shared` bytes with the key before it. Says whether the segment is full.
@@ -56,14 +56,20 @@ impl Segments {
         if std::mem::take(&mut self.blocks) == 0 {
             return;
         }
-        let start = out.len();
-        out.reserve_exact(HEADER_BYTES + varint::MAX_BYTES + self.marks.len() + self.frames.len());
-        out.resize(start + HEADER_BYTES, 0);
-        varint::put(out, self.frames.len() as u64);
-        out.append(&mut self.marks);
-        let raw = out.len() - start - HEADER_BYTES;
-        frame::seal(&mut out[start..], frame::INDEX, raw);
-        out.append(&mut self.frames);
+        let mut index = vec![0; HEADER_BYTES];
+        varint::put(&mut index, self.frames.len() as u64);
+        index.append(&mut self.marks);
+        let raw = index.len() - HEADER_BYTES;
+        frame::seal(&mut index, frame::INDEX, raw);
+        if out.is_empty() && self.frames.len() > 2 * self.size {
+            // A huge key is handed over rather than held twice.
+            *out = std::mem::take(&mut self.frames);
+            out.splice(..0, index);
+        } else {
+            out.reserve_exact(index.len() + self.frames.len());
+            out.append(&mut index);
+            out.append(&mut self.frames);
+        }
     }
 }
 

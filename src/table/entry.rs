@@ -76,7 +76,7 @@ impl Head {
     }
 
     #[inline(always)]
-    pub fn words(self) -> [u64; 2] {
+    pub fn words(&self) -> [u64; 2] {
         let words = self.0.as_chunks().0;
         [u64::from_le_bytes(words[0]), u64::from_le_bytes(words[1])]
     }
@@ -279,9 +279,11 @@ impl<'a, V: crate::contract::value::Value> View<'a, V> {
     #[inline(always)]
     pub fn prefetch(&self, index: usize) {
         if let Some(entry) = self.slots.get(index) {
-            let start = self.stored.wrapping_add(entry.place().start as usize);
-            crate::base::simd::prefetch(start.wrapping_sub(size_of::<V>()));
-            crate::base::simd::prefetch(start.wrapping_add(PADDING - 1));
+            // Vectors read past its end.
+            let (start, end) = (entry.place().start as usize, entry.place().end as usize);
+            for offset in [start.wrapping_sub(size_of::<V>()), start + 56, end + PADDING - 8] {
+                crate::base::simd::prefetch(self.stored.wrapping_add(offset));
+            }
         }
     }
 }

@@ -22,7 +22,7 @@ impl Hashes {
     /// The hash of a key that its head holds, in the top half. It is the universal hash NH and a mix, because
     /// products of 32 bits are what every instruction set can do many of at once.
     #[inline(always)]
-    pub fn short(&self, head: Head) -> u64 {
+    pub fn short(&self, head: &Head) -> u64 {
         let product = |word: u64, first: u32, second: u32| {
             u64::from((word as u32).wrapping_add(first))
                 * u64::from(((word >> 32) as u32).wrapping_add(second))
@@ -70,7 +70,7 @@ mod tests {
             for number in 0..50_000 {
                 let mut key = format!("{number:0width$}").into_bytes();
                 let key = Text::pad(&mut key);
-                let mut slot = home(hashes.short(Head::of(key, 0, key.len())), taken.len());
+                let mut slot = home(hashes.short(&Head::of(key, 0, key.len())), taken.len());
                 while std::mem::replace(&mut taken[slot], true) {
                     (slot, steps) = (after(slot, taken.len()), steps + 1);
                 }

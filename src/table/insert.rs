@@ -23,7 +23,8 @@ const AHEAD: usize = 128;
 pub struct Staging {
     /// By the index of the key in the round.
     heads: [Head; ROUND],
-    homes: [u32; ROUND],
+    /// Apart, or the compiler cannot tell that hashing in vectors is safe.
+    homes: Box<[u32; ROUND]>,
     lengths: [u8; ROUND],
     /// The indexes of the short keys, and of the long ones.
     short: [u32; ROUND + 64],
@@ -35,11 +36,13 @@ pub struct Staging {
 impl Default for Staging {
     fn default() -> Self {
         let (heads, short, long) = ([Head::default(); ROUND], [0; ROUND + 64], [0; ROUND + 64]);
-        Self { heads, homes: [0; ROUND], lengths: [0; ROUND], short, long, hashes: [0; ROUND] }
+        Self { heads, homes: Box::new([0; ROUND]), lengths: [0; ROUND], short, long, hashes: [0; ROUND] }
     }
 }
 
 impl Staging {
+    pub const MEMORY: usize = size_of::<Self>() + size_of::<[u32; ROUND]>();
+
     /// Lists the short and the long among `keys`, and returns how many are long.
     #[inline(always)]
     fn part<S: Simd>(&mut self, simd: S, keys: &[Span]) -> usize {
@@ -132,7 +135,7 @@ impl<V: Value> Round<'_, V> {
             }
         }
         if any_short && hashed {
-            for (slot, &head) in staging.homes.iter_mut().zip(&staging.heads[..taken]) {
+            for (slot, head) in staging.homes.iter_mut().zip(&staging.heads[..taken]) {
                 *slot = home(hashes.short(head), slots.len()) as u32;
             }
             for &index in &staging.short[..AHEAD.min(taken - longs)] {
@@ -184,7 +187,7 @@ impl<V: Value> Round<'_, V> {
     ) -> Result<()> {
         let hashes = &staging.hashes[..count];
         // A first search by hash alone tells which stored key to ask for.
-        for (&hash, first) in hashes.iter().zip(&mut staging.homes) {
+        for (&hash, first) in hashes.iter().zip(&mut *staging.homes) {
             let mut slot = home(hash, slots.len());
             while (slots[slot].head().linked().0 != hash) & !slots[slot].head().is_empty() {
                 slot = after(slot, slots.len());
@@ -192,9 +195,10 @@ impl<V: Value> Round<'_, V> {
             *first = slot as u32;
             let key = arena.text().as_ptr().wrapping_add(slots[slot].head().linked().1 as usize);
             prefetch(key.wrapping_sub(Arena::<V>::HEADER));
+            prefetch(key.wrapping_add(52));
             prefetch(key.wrapping_add(63));
         }
-        for ((&index, &hash), &first) in staging.long.iter().zip(hashes).zip(&staging.homes) {
+        for ((&index, &hash), &first) in staging.long.iter().zip(hashes).zip(&*staging.homes) {
             let (key, value, mut slot) = (self.key(index), self.value(index), first as usize);
             loop {
                 let head = slots[slot].head();

@@ -48,7 +48,7 @@ impl Bounds {
     pub fn floor<V: Value>(self) -> usize {
         let page = if self.huge_from() < self.longest + KIB { 2 * MIB } else { 64 * KIB };
         let arena = (self.longest + Arena::<V>::HEADER + KIB).next_multiple_of(page);
-        footprint::<V>(FEWEST_SLOTS, arena) + size_of::<Staging>()
+        footprint::<V>(FEWEST_SLOTS, arena) + Staging::MEMORY
     }
 
     fn huge_from(self) -> usize {
@@ -88,7 +88,7 @@ impl<V: Value> Table<V> {
             longest: bounds.longest,
             hashes: Hashes::new(),
             staging: Box::default(),
-            share: Share::new(pool, floor - size_of::<Staging>()),
+            share: Share::new(pool, floor - Staging::MEMORY),
         })
     }
 
@@ -174,7 +174,7 @@ impl<V: Value> Table<V> {
             let mut slot = index;
             if self.hashed {
                 let head = entry.head();
-                let short = self.hashes.short(head);
+                let short = self.hashes.short(&head);
                 slot = hash::home(if head.in_arena() { head.linked().0 } else { short }, count);
                 while !slots[slot].head().is_empty() {
                     slot = hash::after(slot, count);

@@ -103,7 +103,7 @@ impl<V: Value> Kernel for Advance<'_, V> {
                 (from, to) = (to, from);
             }
             let view = View::new(&table.slots, &table.arena);
-            if let Some(next) = sorting.groups.last().filter(|_| table.arena.count() > 0) {
+            if let Some(next) = sorting.groups.last().filter(|_| leaf.read_keys && table.arena.count() > 0) {
                 next.slots(half).0.take(LEAF).for_each(|index| view.prefetch(index));
             }
             let order = leaf.order(simd, &view, from.clone(), group.depth as usize);

@@ -15,7 +15,7 @@ use crate::contract::value::Value;
 use crate::run::{self, Mark, Shape, Source, Unpacker};
 
 /// Entries sorted at a time by a spill: few enough that their keys are still cached when they are written.
-const STEP: usize = 1024;
+const STEP: usize = 2048;
 /// A block that never leaves memory need only fit the first cache.
 const MEMORY_BLOCK: usize = 8 * KIB;
 
@@ -30,8 +30,6 @@ struct Encode<'a, V, C> {
     block: &'a mut Vec<u8>,
     size: usize,
     combiner: &'a C,
-    /// Whether keys are out of the cache.
-    fetch: bool,
 }
 
 impl<V: Value, C: Combiner<V>> Kernel for Encode<'_, V, C> {
@@ -39,16 +37,16 @@ impl<V: Value, C: Combiner<V>> Kernel for Encode<'_, V, C> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { table, entries: Range { start: mut next, end }, block: taken, size, combiner, fetch } =
+        let Self { table, entries: Range { start: mut next, end }, block: taken, size, combiner } =
             self;
         // A local keeps its length in a register.
         let mut block = std::mem::take(taken);
         let view = View::new(&table.slots, &table.arena);
-        let (mut key, mut written) = (view.key(next), 0);
+        let (mut key, mut written, fetch) = (view.key(next), 0, table.arena.count() > 0);
         let mut shared = if block.is_empty() { 0 } else { simd.shared_prefix(view.key(next - 1), key) };
         while next < end && block.len() < size {
             if fetch {
-                view.prefetch(next + 32);
+                view.prefetch(next + 64);
             }
             run::put_key(&mut block, key, shared);
             let mut value = view.value(next)?;
@@ -90,7 +88,7 @@ impl<V: Value> Table<V> {
             context.check_cancelled()?;
             let until = sorting.done + STEP;
             dispatch(Advance { sorting: &mut sorting, table: self, until });
-            blocks.write(self, sorting.done, combiner, false, take)?;
+            blocks.write(self, sorting.done, combiner, take)?;
         }
         self.reset::<C>(blocks.written, full)?;
         Ok(blocks.written)
@@ -133,13 +131,12 @@ impl Blocks {
         table: &Table<V>,
         end: usize,
         combiner: &C,
-        fetch: bool,
         take: BlockTaker<'_>,
     ) -> Result<()> {
         while self.next < end {
             let (block, size) = (&mut self.block, self.size);
             let (next, written) =
-                dispatch(Encode { table, entries: self.next..end, block, size, combiner, fetch })?;
+                dispatch(Encode { table, entries: self.next..end, block, size, combiner })?;
             (self.next, self.written) = (next, self.written + written);
             if self.block.len() >= size || next == table.len() {
                 take(&self.block, shared_with_previous(table, self.first))?;
@@ -166,7 +163,7 @@ impl<V: Value, C: Combiner<V>> SortedTable<V, C> {
     /// Writes the table out as blocks, and returns how many entries it wrote.
     pub fn drain(&self, context: &Context, take: BlockTaker<'_>) -> Result<usize> {
         let mut blocks = Blocks::new(context);
-        blocks.write(&self.table, self.table.len(), &*self.combiner, true, take)?;
+        blocks.write(&self.table, self.table.len(), &*self.combiner, take)?;
         Ok(blocks.written)
     }
 
@@ -189,8 +186,7 @@ impl<V: Value, C: Combiner<V>> Source for SortedTable<V, C> {
         if entries.is_empty() {
             return Ok(None);
         }
-        let fetch = table.arena.count() > 0;
-        let (next, _) = dispatch(Encode { table, entries, block, size: MEMORY_BLOCK, combiner, fetch })?;
+        let (next, _) = dispatch(Encode { table, entries, block, size: MEMORY_BLOCK, combiner })?;
         Ok(Some(next as u64))
     }
 
