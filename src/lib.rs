@@ -33,6 +33,8 @@ pub use contract::sink::{Encoder, Sink};
 pub use contract::value::Value;
 pub use engine::Checkpoint;
 #[cfg(fuzzing)]
+pub use engine::probe as engine_probe;
+#[cfg(fuzzing)]
 #[doc(hidden)]
 pub use input::probe;
 pub use input::{Input, InputFormat, Listed, Record};

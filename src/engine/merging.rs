@@ -39,12 +39,12 @@ impl Layout {
         let largest = all().map(|shape| shape.largest_block).max().unwrap_or(0);
         let longest = all().map(|shape| shape.longest_key).max().unwrap_or(0);
         let piece = context.sizing().chunk_size;
-        // A frame, the key being reduced, and a piece before and after encoding.
+        // A frame, the key being reduced, a piece before and after encoding, and the reducer or its row.
         let fixed = Unpacker::MEMORY
             + largest
             + longest
             + 3 * piece
-            + extra
+            + extra.max(longest)
             + tables.iter().map(cost).sum::<usize>();
         let total = all().map(|shape| shape.raw_bytes).sum::<u64>() as usize;
         let least = fixed + runs.iter().map(cost).max().unwrap_or(0) * runs.len().min(4);

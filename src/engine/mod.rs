@@ -5,6 +5,8 @@ mod lanes;
 mod mapping;
 mod merging;
 mod passes;
+#[cfg(fuzzing)]
+pub mod probe;
 mod reducing;
 pub mod threads;
 

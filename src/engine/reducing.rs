@@ -49,7 +49,11 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         let kept = self.has_runs();
         // Tables stay in memory only if the merge has enough without theirs.
         let wanted = Layout::new(context, &shapes(&lock(&self.runs)), &self.sorted_shapes(), limit / 2, 0);
-        let in_use = wanted.memory / if self.has_runs() { 2 } else { 4 };
+        let in_use = match lock(&self.runs).len() {
+            0 => wanted.memory / 4,
+            runs if runs > wanted.fan_in => limit,
+            _ => wanted.memory / 2,
+        };
         if self.merge_memory() < in_use {
             // Failing to get it all is no failure: every table has spilled by then.
             match context.budget().reserve(in_use, "merging") {

@@ -30,7 +30,6 @@ use std::path::PathBuf;
 pub(crate) use feed::Feed;
 pub use format::InputFormat;
 pub use plan::Listed;
-pub(crate) use reader::Reader;
 
 use crate::base::context::Context;
 use crate::base::error::Result;

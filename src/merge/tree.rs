@@ -80,6 +80,8 @@ fn play<S: Simd, V: Value>(simd: S, cursors: &[Cursor<V>], one: Code, two: Code)
         return (winner, if loser.is_end() { loser } else { Code::repeat(loser.source()) });
     };
     let (first, second) = (cursors[winner.source()].key(), cursors[loser.source()].key());
+    // Only a malformed run can have a key that is shorter than its code says.
+    let known = known.min(first.len()).min(second.len());
     let shared =
         known + simd.shared_prefix(first.slice(known..first.len()), second.slice(known..second.len()));
     let next =

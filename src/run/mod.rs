@@ -7,6 +7,8 @@ mod stored;
 
 pub use frame::Unpacker;
 pub use segment::Segments;
+#[cfg(fuzzing)]
+pub use segment::read_index;
 pub use store::{RunWriter, Store};
 pub use stored::Run;
 

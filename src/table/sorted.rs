@@ -37,8 +37,7 @@ impl<V: Value, C: Combiner<V>> Kernel for Encode<'_, V, C> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { table, entries: Range { start: mut next, end }, block: taken, size, combiner } =
-            self;
+        let Self { table, entries: Range { start: mut next, end }, block: taken, size, combiner } = self;
         // A local keeps its length in a register.
         let mut block = std::mem::take(taken);
         let view = View::new(&table.slots, &table.arena);
@@ -135,8 +134,7 @@ impl Blocks {
     ) -> Result<()> {
         while self.next < end {
             let (block, size) = (&mut self.block, self.size);
-            let (next, written) =
-                dispatch(Encode { table, entries: self.next..end, block, size, combiner })?;
+            let (next, written) = dispatch(Encode { table, entries: self.next..end, block, size, combiner })?;
             (self.next, self.written) = (next, self.written + written);
             if self.block.len() >= size || next == table.len() {
                 take(&self.block, shared_with_previous(table, self.first))?;

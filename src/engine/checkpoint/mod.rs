@@ -7,7 +7,7 @@
 mod epochs;
 mod folder;
 mod keeper;
-mod manifest;
+pub(super) mod manifest;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
