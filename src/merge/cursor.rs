@@ -96,14 +96,13 @@ impl<V: Value> Cursor<V> {
         let entries = Text::new(&self.block, self.block.len().wrapping_sub(PADDING));
         // The blocks of many runs do not fit the cache together.
         prefetch(entries.as_ptr().wrapping_add(self.end + 256));
-        // The block has as many bytes before a suffix as its key shares, because its first key is whole.
-        let (aligned, kept) = (entries.slice(self.start - self.shared..self.end), self.shared);
+        let suffix = entries.slice(self.start..self.end);
+        self.length = self.shared + suffix.len();
+        let room = self.key.get_mut(self.shared..self.length + PADDING).ok_or_else(malformed)?;
+        suffix.copy_to(room);
         let mut rest = &entries.bytes()[self.end..];
         self.value = Some(V::decode(&mut rest).ok_or_else(malformed)?);
-        self.length = aligned.len();
-        let key = self.key.get_mut(..self.length + PADDING).ok_or_else(malformed)?;
         if rest.is_empty() {
-            aligned.slice(kept..self.length).copy_to(&mut key[kept..]);
             self.load(unpacker)?;
             return Ok(code);
         }
@@ -114,17 +113,13 @@ impl<V: Value> Cursor<V> {
         }
         let start = entries.len() - rest.len();
         (self.shared, self.start, self.end) = (shared, start, start + added);
-        // The column in which the next key parts from this one is pieced together from three keys. Reading it
-        // once this one is in place would have to wait for that store.
-        let (column, from) = (shared / COLUMN, shared / COLUMN * COLUMN);
-        let word = |text: Text<'_>, at| u128::from_be_bytes(*text.load(at));
-        let splice = |front: u128, count: usize, back: u128| (front ^ back) & LEADING[count] ^ back;
-        let before = word(Text::new(key, self.length), from);
-        let present = splice(before, kept.saturating_sub(from).min(COLUMN), word(aligned, from));
-        let bytes = splice(present, shared - from, word(entries, start - (shared - from)));
-        let next = Code::new(column, bytes, shared - from + added, self.number);
+        // The column that the keys part in starts in the old key and ends in the block. The block has the `kept`
+        // bytes before `start`, because its first key is whole.
+        let (column, kept) = (shared / COLUMN, shared % COLUMN);
+        let old = u128::from_be_bytes(*self.key().load(shared - kept));
+        let new = u128::from_be_bytes(*entries.load(start - kept));
+        let next = Code::new(column, (old ^ new) & LEADING[kept] ^ new, kept + added, self.number);
         self.code = select_unpredictable(added == 0, Code::repeat(self.number), next);
-        aligned.slice(kept..self.length).copy_to(&mut key[kept..]);
         Ok(code)
     }
 
