@@ -70,7 +70,7 @@ fn room(list: &mut [u32], used: usize) -> &mut [u32; 64] {
 fn prefetch_slot<V>(slots: &[Entry<V>], slot: usize) {
     let first = slots.as_ptr().wrapping_add(slot);
     prefetch(first);
-    prefetch(first.wrapping_byte_add(63));
+    prefetch(first.wrapping_byte_add(39));
 }
 
 /// Adds the keys of `batch` from `next` on, and returns the index of the first that there is no room for.
