@@ -30,7 +30,7 @@ pub enum ErrorKind {
 }
 
 /// A failure, with a message that names the file, the place and the cause.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Error(Box<(ErrorKind, String)>);
 
 impl Error {
@@ -82,6 +82,13 @@ impl Error {
 impl Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.0.1)
+    }
+}
+
+/// The message too, as that is what `main` prints of an error that it returns.
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, formatter)
     }
 }
 

@@ -23,8 +23,8 @@ pub(crate) trait Intake<V>: Send + Sync {
     /// Adds `batch` to the table of `lane`.
     fn insert(&self, lane: usize, batch: Batch<'_, V>) -> Result<()>;
 
-    /// Adds a key of any length, which has no padding.
-    fn insert_one(&self, lane: usize, key: &[u8], value: &V) -> Result<()>;
+    /// Adds a key of any length, which has no padding. `scratch` is empty, and is left so.
+    fn insert_one(&self, lane: usize, key: &[u8], value: &V, scratch: &mut Vec<u8>) -> Result<()>;
 }
 
 /// Takes one thread's keys and values.
@@ -34,11 +34,12 @@ pub struct Emitter<V: Value> {
     text: Vec<u8>,
     keys: Vec<Span>,
     values: Vec<V>,
+    scratch: Vec<u8>,
 }
 
 impl<V: Value> Emitter<V> {
     pub(crate) fn new(intake: Arc<dyn Intake<V>>, lane: usize) -> Self {
-        Self { intake, lane, text: Vec::new(), keys: Vec::new(), values: Vec::new() }
+        Self { intake, lane, text: Vec::new(), keys: Vec::new(), values: Vec::new(), scratch: Vec::new() }
     }
 
     /// Adds a key with its value.
@@ -47,7 +48,7 @@ impl<V: Value> Emitter<V> {
         let key = key.as_ref();
         // A value that owns memory may be of any size, so it is not kept waiting.
         if key.len() > BATCH_BYTES || std::mem::needs_drop::<V>() {
-            return self.intake.insert_one(self.lane, key, &value);
+            return self.intake.insert_one(self.lane, key, &value, &mut self.scratch);
         }
         let start = self.text.len();
         self.text.extend_from_slice(key);

@@ -135,9 +135,11 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         let (mut segments, mut bytes) = (Segments::new(&self.context), Vec::new());
         let mut writer = self.store.begin(0)?;
         let mut pass_on = |segments: &mut Segments| {
-            bytes.clear();
             segments.finish(&mut bytes);
-            writer.write(&bytes)
+            let written = writer.write(&bytes);
+            bytes.clear();
+            bytes.shrink_to(2 * self.context.sizing().chunk_size);
+            written
         };
         let entries = write(&mut |block, shared| {
             if segments.push(block, shared) { pass_on(&mut segments) } else { Ok(()) }
@@ -162,7 +164,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
             let message = format_args!("a key and value of {size} are too large; --memory {cap} would do");
             return Err(Error::new(ErrorKind::Memory, message));
         }
-        let held = self.context.budget().reserve(3 * size + encoded.len(), "a long key")?;
+        let held = self.context.budget().reserve(size * 9 / 4 + encoded.len(), "a long key")?;
         let mut block = Vec::with_capacity(size + 2 * varint::MAX_BYTES);
         varint::put(&mut block, 0);
         varint::put_bytes(&mut block, key);
@@ -240,7 +242,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
 
 impl<V: Value, C: Combiner<V>> Intake<V> for Shuffle<V, C> {
     fn insert(&self, lane: usize, batch: Batch<'_, V>) -> Result<()> {
-        let mut next = 0;
+        let (mut next, mut scratch) = (0, Vec::new());
         while next < batch.keys.len() {
             if !needs_drop::<V>() {
                 let first = next;
@@ -252,24 +254,26 @@ impl<V: Value, C: Combiner<V>> Intake<V> for Shuffle<V, C> {
             }
             if let Some(key) = batch.keys.get(next) {
                 let value = batch.values.get(next).unwrap_or(&batch.values[0]);
-                self.insert_one(lane, &batch.text[key.range()], value)?;
+                self.insert_one(lane, &batch.text[key.range()], value, &mut scratch)?;
                 next += 1;
             }
         }
         Ok(())
     }
 
-    fn insert_one(&self, lane: usize, key: &[u8], value: &V) -> Result<()> {
+    fn insert_one(&self, lane: usize, key: &[u8], value: &V, encoded: &mut Vec<u8>) -> Result<()> {
         self.count_keys(1);
-        let mut encoded = Vec::new();
         if needs_drop::<V>() {
-            value.encode(&mut encoded);
+            value.encode(encoded);
         }
         if key.len() + encoded.len() > self.bounds.longest {
-            drop(encoded);
+            *encoded = Vec::new();
             return self.write_alone(key, value);
         }
-        self.fill(lane, |table| table.append(key, value, &encoded))
+        let result = self.fill(lane, |table| table.append(key, value, encoded));
+        encoded.clear();
+        encoded.shrink_to(8 * KIB);
+        result
     }
 }
 

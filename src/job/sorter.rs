@@ -59,8 +59,8 @@ impl<V: Value, C: Combiner<V>> Intake<V> for Gate<V, C> {
         self.pass(|| self.shuffle.insert(lane, batch))
     }
 
-    fn insert_one(&self, lane: usize, key: &[u8], value: &V) -> Result<()> {
-        self.pass(|| self.shuffle.insert_one(lane, key, value))
+    fn insert_one(&self, lane: usize, key: &[u8], value: &V, scratch: &mut Vec<u8>) -> Result<()> {
+        self.pass(|| self.shuffle.insert_one(lane, key, value, scratch))
     }
 }
 

@@ -34,10 +34,13 @@ pub struct Output {
     open: Option<Open>,
 }
 
+/// Output that must be synced goes to the disk in steps of this size, while the merge goes on.
+const WRITE_BACK: u64 = 8 << 20;
+
 struct Open {
     context: Context,
     destination: Destination,
-    empty: bool,
+    written: u64,
 }
 
 enum Destination {
@@ -93,7 +96,7 @@ impl Output {
     fn opened(&mut self, context: &Context) -> Result<()> {
         if self.open.is_none() {
             let destination = self.destination(context).map_err(|cause| self.failure(cause))?;
-            self.open = Some(Open { context: context.clone(), destination, empty: true });
+            self.open = Some(Open { context: context.clone(), destination, written: 0 });
         }
         Ok(())
     }
@@ -122,16 +125,25 @@ impl Sink for Output {
 
     fn write(&mut self, piece: &[u8]) -> Result<()> {
         let open = self.open.as_mut().ok_or_else(not_open)?;
-        open.empty &= piece.is_empty();
-        let written = match &mut open.destination {
-            Destination::Stream(file) => file.write_all(piece),
-            Destination::Staged(staged) => staged.file().and_then(|file| file.write_all(piece)),
+        let file = match &mut open.destination {
+            Destination::Stream(file) => Ok(&**file),
+            Destination::Staged(staged) => staged.file(),
         };
-        written.map_err(|cause| self.failure(cause))
+        let result = file.and_then(|file| {
+            file.write_all(piece)?;
+            let settled = |bytes: u64| bytes / WRITE_BACK * WRITE_BACK;
+            let range = settled(open.written)..settled(open.written + piece.len() as u64);
+            if open.context.durable() && !range.is_empty() {
+                file.write_back(range);
+            }
+            Ok(())
+        });
+        open.written += piece.len() as u64;
+        result.map_err(|cause| self.failure(cause))
     }
 
     fn finish(&mut self) -> Result<()> {
-        if let (Some(compression), Some(Open { context, empty: true, .. })) = (self.compression, &self.open) {
+        if let (Some(compression), Some(Open { context, written: 0, .. })) = (self.compression, &self.open) {
             // No bytes at all are not a valid compressed file.
             let mut member = Vec::new();
             compression.encoder(context)?.encode(&[], &mut member)?;
