@@ -45,7 +45,7 @@ struct Open {
 
 enum Destination {
     Stream(Box<dyn File>),
-    Staged(Staged),
+    Staged(Box<Staged>),
 }
 
 impl Output {
@@ -88,7 +88,7 @@ impl Output {
     fn destination(&self, context: &Context) -> std::io::Result<Destination> {
         Ok(match Target::of(self.path().unwrap_or(Path::new("-")))? {
             Target::Stream(path) => Destination::Stream(context.file_system().open(&path, Mode::Append)?),
-            Target::File(path) => Destination::Staged(Staged::new(context, path)?),
+            Target::File(path) => Destination::Staged(Box::new(Staged::new(context, path)?)),
         })
     }
 
