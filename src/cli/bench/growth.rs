@@ -26,7 +26,8 @@ impl Growth {
             [last] => (last, 1.0),
             // A vocabulary that is running out. Text, which follows Heaps' law, bends far less.
             [last, before, ..] if last < 0.6 * before => (last, last / before),
-            [last, before, ..] => ((last + before) / 2.0, 1.0),
+            // Growth seldom quickens, so a rise is taken to be partly chance.
+            [last, before, ..] => (last.min((last + before) / 2.0), 1.0),
         };
         while let Some(&(x, y)) = points.last().filter(|(x, _)| *x < 0.0) {
             let step = (STEP as f64).ln().min(-x);

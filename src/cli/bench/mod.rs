@@ -150,7 +150,7 @@ impl Runner<'_> {
         let mut attempt = |row: &Row| self.run(&order(row, sample), "warming up", None, "");
         let mut outcome = attempt(&row)?;
         if let (Some(sample), Ok(trial)) = (sample, &outcome) {
-            row.scale = sample.scale(&row.setting, trial, 1.0);
+            row.scale = sample.scale(&row.setting, trial);
             outcome = attempt(&row)?;
             // Decoders and dictionaries do not shrink with the sample.
             while outcome.is_err() && row.scale.applied < 1.0 {

@@ -25,6 +25,8 @@ pub struct Scale {
     pub applied: f64,
     /// Whether it is small enough that the sample spills if the full job does.
     pub enough: bool,
+    /// The size of a block before memory is shrunk.
+    pub block_size: f64,
 }
 
 /// What the full job would take.
@@ -49,18 +51,22 @@ impl Sample {
         self.share / (trial.get("/runs") + threads / 2.0).max(threads)
     }
 
-    /// The scale to use, given a trial of the setting that had the scale `tried`.
-    pub fn scale(&self, setting: &Setting, trial: &Trial, tried: f64) -> Scale {
+    /// The scale to use, given a trial of the setting with all its memory.
+    pub fn scale(&self, setting: &Setting, trial: &Trial) -> Scale {
         let threads = trial.get("/settings/threads");
         let spilled = trial.get("/runs") > 0.0;
-        let full = if spilled { self.full_cover(trial, tried).min(1.0 / threads) } else { 1.0 / threads };
+        let full = if spilled { self.full_cover(trial, 1.0).min(1.0 / threads) } else { 1.0 / threads };
         let ideal = self.growth.keys(full * self.share) / self.growth.keys(full);
         // With less, the engine would run fewer threads, or refuse the block size.
         let for_thread = if threads > 3.0 { 4.0 * MIB } else { 1.5 * MIB };
         let blocks = setting.block_size.map_or(0.0, |size| 16.0 * size.0 as f64);
         let least = (threads * for_thread.max(blocks)).max(3.0 * MIB) + 4096.0;
-        let floor = least / (trial.get("/engine_bytes") / tried);
-        Scale { applied: ideal.max(floor).min(1.0), enough: ideal >= floor }
+        let floor = least / trial.get("/engine_bytes");
+        Scale {
+            applied: ideal.max(floor).min(1.0),
+            enough: ideal >= floor,
+            block_size: trial.get("/settings/block_size"),
+        }
     }
 
     fn full_cover(&self, trial: &Trial, scale: f64) -> f64 {
@@ -82,27 +88,31 @@ impl Sample {
         let spilled = runs / sampled_runs.max(1.0) / scale.applied;
         let merged = if runs > 0.0 { spilled } else { grown };
 
-        let fitting = engine / (2.0 * threads * trial.get("/settings/block_size"));
-        let fan_in = setting.fan_in.map_or(fitting, |most| fitting.min(most as f64)).max(2.0);
-        let depth = |runs: f64| runs.log(fan_in).max(1.0);
-        let passes = match runs {
-            0.0 => 0.0,
-            _ if runs == sampled_runs && setting.fan_in.is_some() => trial.get("/merge_passes"),
-            _ => (depth(runs) - 1e-9).ceil(),
-        };
+        let fitting = engine / (2.0 * threads * scale.block_size);
+        let fan_in = setting.fan_in.map_or(fitting, |most| fitting.min(most as f64));
+        let passes = if runs > 0.0 { (depth(runs, fan_in) - 1e-9).ceil() } else { 0.0 };
+        let deeper = depth(runs, fan_in) / depth(sampled_runs, trial.get("/settings/fan_in"));
         let [read, spill, merge] = trial.phases();
         // A merge reads entries and writes distinct keys, at about the same cost.
-        let merging = (merged * depth(runs) / depth(sampled_runs) + grown) / 2.0;
+        let merging = (merged * deeper + grown) / 2.0;
         let seconds = read / self.share + spill * spilled + merge * merging;
+        // Sorted keys lie closer in a longer run: each doubling saves an entry one bit.
+        let bits = 8.0 * trial.get("/spilled_bytes") / trial.get("/spilled_entries");
+        let packed = if bits > 0.0 { (1.0 + scale.applied.log2() / bits).max(0.75) } else { 1.0 };
         Some(Projection {
             seconds,
             cpu_seconds: trial.get("/seconds/cpu") * seconds / trial.seconds(),
             peak_memory: (overhead + held * if runs > 0.0 { 1.0 / scale.applied } else { grown }).min(cap),
             runs,
             passes,
-            peak_temp: trial.get("/peak_temp_bytes") * spilled,
+            peak_temp: trial.get("/peak_temp_bytes") * spilled * packed,
         })
     }
+}
+
+/// How many times a merge of `runs` reads each entry, on average.
+fn depth(runs: f64, fan_in: f64) -> f64 {
+    runs.log(fan_in.max(2.0)).max(1.0)
 }
 
 #[cfg(test)]
@@ -129,7 +139,7 @@ mod tests {
             let growth = from_a_tenth(|share| keys * f64::powf(share, exponent));
             let (sample, setting, engine) =
                 (Sample { bytes: 0, share: 0.1, growth }, Setting::default(), 64.0 * MIB);
-            let scale = sample.scale(&setting, &ideal(&sample.growth, 0.1, engine), 1.0);
+            let scale = sample.scale(&setting, &ideal(&sample.growth, 0.1, engine));
             let (trial, full) =
                 (ideal(&sample.growth, 0.1, engine * scale.applied), ideal(&sample.growth, 1.0, engine));
             let projection = sample.project(&setting, &trial, scale).unwrap();

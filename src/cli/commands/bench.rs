@@ -16,9 +16,9 @@ use crate::bench::{self, Bench, Lists, Reports, Subject};
 #[command(before_help = "\
 Examples:
   tallymill bench
-  tallymill bench corpus.txt --memory 32M,128M,1G --codec zstd,lz4,none --fan-in 4,64 --report r.html
+  tallymill bench corpus.txt --memory 32M,128M,1G --codec zstd,lz4,none --fan-in 4,64
   tallymill bench corpus.txt --memory 256M --temp-dir /ssd,/hdd --cold
-  tallymill bench c4/ --sample 2G --memory 1G,8G --json r.json")]
+  tallymill bench c4/ --sample 2G --memory 1G,8G --json r.json --report r.html")]
 pub struct BenchArgs {
     #[command(flatten)]
     lists: Lists,

@@ -29,7 +29,10 @@ pub fn say(message: impl Display) {
     let write = || drop(io::stderr().write_all(line.as_bytes()));
     let bar = screen().0.clone();
     match bar {
-        Some(bar) => bar.suspend(write),
+        Some(bar) => {
+            bar.suspend(write);
+            park_cursor();
+        }
         None => write(),
     }
 }
@@ -67,6 +70,12 @@ pub fn show_bar(label: &str, fraction: Option<f64>, detail: &str) {
         state.set_len(STEPS);
         state.set_pos((fraction.unwrap_or(0.0) * STEPS as f64) as u64);
     });
+    park_cursor();
+}
+
+/// A bar leaves the cursor at the right edge. There the echo of Ctrl-C would wrap, and the wrong line be cleared.
+fn park_cursor() {
+    let _ = io::stderr().write_all(b"\r");
 }
 
 /// Takes the bar off the screen.

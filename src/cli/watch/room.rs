@@ -52,8 +52,9 @@ fn free_space(folders: &[PathBuf]) -> Option<u64> {
 fn outlook(used: u64, room: u64, read: u64, total: Option<u64>) -> Option<String> {
     match total {
         Some(total) => {
+            // On the low side, since some of what has been read is still in memory.
             let needed = (used as f64 * total as f64 / read.max(1) as f64) as u64;
-            (needed > room).then(|| format!("the runs look set to take about {}", Size(needed)))
+            (needed > room).then(|| format!("the runs look set to take {} or more", Size(needed)))
         }
         None => (used > room / 2).then(|| format!("the runs take {} with input still coming", Size(used))),
     }
@@ -62,7 +63,7 @@ fn outlook(used: u64, room: u64, read: u64, total: Option<u64>) -> Option<String
 #[test]
 fn the_outlook_scales_with_the_input_left_or_waits_for_half_the_room() {
     assert_eq!(outlook(100, 1000, 1, Some(10)), None);
-    assert_eq!(outlook(100, 999, 1, Some(10)).unwrap(), "the runs look set to take about 1000 B");
+    assert_eq!(outlook(100, 999, 1, Some(10)).unwrap(), "the runs look set to take 1000 B or more");
     assert_eq!(outlook(500, 1000, 1, None), None);
     assert!(outlook(501, 1000, 1, None).unwrap().contains("still coming"));
 }
