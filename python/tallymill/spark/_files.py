@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +18,7 @@ from .._options import Option, PathName, path_list
 from .._process import Stats, run
 from .._results import Result
 from ._folder import Folder
-from ._plan import SAMPLES, Plan, check_number, choose
+from ._plan import SAMPLES, Plan, check_number, choose, shared_path
 from ._steps import ByTask, Reports, this_task
 
 T = TypeVar("T")
@@ -52,13 +51,9 @@ def count(
     if compression not in (None, *_COMPRESSIONS):
         raise UsageError(f"compression={compression!r}: give one of {', '.join(_COMPRESSIONS)}")
     context = spark.sparkContext
-    inputs = ["--", *map(_shared, path_list(paths))]
-    # Executors work in folders of their own.
-    for name in ("stop_words", "temp_dir"):
-        if isinstance(path := options.get(name), str | bytes | os.PathLike):
-            options[name] = _shared(path)
+    inputs = ["--", *map(shared_path, path_list(paths))]
     format = format and format.lower()
-    folder = Folder(_shared(output), "".join(f".{ending}" for ending in (format, compression) if ending))
+    folder = Folder(shared_path(output), "".join(f".{ending}" for ending in (format, compression) if ending))
     reports = context.accumulator(Reports(), ByTask())
     plan = Plan.of(context, options, reports, valid_text=format in ("jsonl", "parquet"))
     steps, slots = plan.steps, context.defaultParallelism
@@ -113,13 +108,6 @@ def count(
     for warning in dict.fromkeys(line for report in reports.value.values() for line in report["warnings"]):
         warnings.warn(warning, JobWarning, stacklevel=2)
     return Result({**_totals(reports.value), "shards": maps, "partitions": len(attempts)})
-
-
-def _shared(path: PathName) -> str:
-    name = re.sub(r"^file:(//)?(?=/)", "", os.fsdecode(path))
-    if re.match(r"\w+://", name):
-        raise UsageError(f"{name} is no path that an executor can open; use count_column for such storage")
-    return os.path.join(os.getcwd(), name)
 
 
 def _on_executor(context: SparkContext, action: Callable[[], T]) -> T:

@@ -1,5 +1,7 @@
 """The stages that files and columns share, from the first shuffle to the last."""
 
+import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -7,7 +9,7 @@ from pyspark import RDD, Accumulator, SparkContext
 
 from .._count import NOT_OPTIONS
 from .._errors import UsageError
-from .._options import SETTINGS, Option, is_given, refuse
+from .._options import SETTINGS, Option, PathName, is_given, refuse
 from .._process import run
 from ._resources import Share
 from ._steps import Reports, Steps
@@ -43,6 +45,9 @@ class Plan:
         valid_text: bool = False,
     ) -> "Plan":
         refuse(options, _NOT_ON_SPARK)
+        for name in ("stop_words", "temp_dir"):
+            if isinstance(path := options.get(name), str | bytes | os.PathLike):
+                options = {**options, name: shared_path(path)}
         settings = {name: value for name, value in options.items() if name in SETTINGS}
         final = {name: value for name, value in options.items() if name in _FINAL}
         counting = {name: value for name, value in options.items() if name not in SETTINGS | _FINAL}
@@ -78,6 +83,14 @@ def choose(samples: Iterable[bytes], parts: int) -> bytes:
 def check_number(name: str, number: int | None) -> None:
     if number is not None and not (isinstance(number, int) and number >= 1):
         raise UsageError(f"{name}={number!r}: give a whole number of at least 1")
+
+
+def shared_path(path: PathName) -> str:
+    """`path` for executors, which work in folders of their own."""
+    name = re.sub(r"^file:(//)?(?=/)", "", os.fsdecode(path))
+    if re.match(r"\w+://", name):
+        raise UsageError(f"{name} is no path that an executor can open; use count_column for such storage")
+    return os.path.join(os.getcwd(), name)
 
 
 def _exchange(blocks: "RDD[tuple[int, bytes]]", parts: int) -> "RDD[bytes]":
