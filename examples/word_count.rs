@@ -1,7 +1,5 @@
 //! Counts words: `cargo run --release --example word_count FILE...`
 
-use std::io::Write;
-
 use tallymill::tokenize::Scanner;
 use tallymill::{Chunk, Emitter, Input, Job, Mapper, Result, Settings, Sum};
 
@@ -17,8 +15,11 @@ impl Mapper<u64> for Words {
 fn main() -> Result<()> {
     let job = Job::new(Input::new(std::env::args_os().skip(1)), Settings::default());
     let job = job.mapper(Words::default()).combiner(Sum).reduce(|word, counts, out| {
-        out.write_all(&word)?;
-        Ok(writeln!(out, "\t{}", counts.sum::<u64>())?)
+        word.append_to(out.bytes());
+        out.bytes().push(b'\t');
+        out.push_number(counts.sum());
+        out.bytes().push(b'\n');
+        Ok(())
     });
     job.submit()?.wait().map(drop)
 }

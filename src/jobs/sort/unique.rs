@@ -15,6 +15,8 @@ type Slot = [u128; 2];
 /// Each mapper's [`First::recent`] takes at most this part of its share of memory, and stays in the cache.
 const SHARE: usize = 32;
 const MOST_SLOTS: usize = 1 << 15;
+/// After a chunk in which it dropped fewer than one line in four, it is left alone for this many.
+const REST: usize = 15;
 
 /// Emits each line that may be the first with its keys.
 #[derive(Clone, Default)]
@@ -24,6 +26,11 @@ pub(super) struct First {
     recent: Option<Buffer<Slot>>,
     /// Where the latest chunk starts.
     latest: Position,
+    /// The lines of that chunk that were looked for, and those that were found.
+    tried: usize,
+    found: usize,
+    /// The chunks until `recent` is used again.
+    resting: usize,
 }
 
 impl First {
@@ -40,7 +47,9 @@ impl First {
         };
         let slot = [half(0), half(16) | (key.len() as u128) << 120];
         let index = HASHER.hash_one(slot) as usize & (recent.len() - 1);
-        std::mem::replace(&mut recent[index], slot) == slot
+        let found = std::mem::replace(&mut recent[index], slot) == slot;
+        (self.tried, self.found) = (self.tried + 1, self.found + usize::from(found));
+        found
     }
 }
 
@@ -51,6 +60,8 @@ impl Keying for First {
     type Value = Candidate;
 
     fn begin_chunk(&mut self, chunk: &Chunk<'_>, context: &Context) -> Result<()> {
+        self.resting = if 4 * self.found < self.tried { REST } else { self.resting.saturating_sub(1) };
+        (self.tried, self.found) = (0, 0);
         let recent = self.recent.get_or_insert_with(|| Buffer::new(context.budget()));
         // A line may be dropped only for one that stands before it in the input.
         if std::mem::replace(&mut self.latest, position(chunk, 0)) > position(chunk, 0) {
@@ -65,7 +76,7 @@ impl Keying for First {
         let start = key.len();
         layout.put_keys(line, key)?;
         let end = key.len();
-        let repeats = self.repeats(Text::pad(key).slice(start..end));
+        let repeats = self.resting == 0 && self.repeats(Text::pad(key).slice(start..end));
         key.truncate(if repeats { start } else { end });
         if !repeats {
             self.lines.push((at, line.bytes().into()));
