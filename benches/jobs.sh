@@ -36,9 +36,11 @@ against() {
 }
 corpus() { [[ $input ]] || "$tallymill" generate --kind "$1" --size "$bytes" -o "${input:=$work/input}"; }
 table() {
-  [[ $input ]] || awk -v left="$bytes" 'BEGIN { srand(1); while (left > 0) {
+  [[ $input ]] && return
+  input=$work/input
+  awk -v left="$bytes" 'BEGIN { srand(1); while (left > 0) {
     line = sprintf("user%d,%.2f,%x%x,item %d", rand() * 1e7, (rand() - 0.1) * 1e6, rand() * 2^30, rand() * 2^30, rand() * 1e4)
-    print line; left -= length(line) + 1 } }' >"${input:=$work/input}"
+    print line; left -= length(line) + 1 } }' >"$input"
 }
 sorts() {
   measure tallymill "$tallymill" sort -S "${mib}M" --parallel "$(nproc)" "$@" "$input"
