@@ -95,6 +95,7 @@ fn long_keys_are_counted_refused_or_dropped() {
     sandbox.write("text", format!("a b {long} {long} a b\n"));
     let run = |flags: &str| sandbox.run(&format!("count text --memory 16M {flags}"));
     assert_eq!(run("--fold-case").text(), format!("a\t2\nb\t2\n{}\t2\n", long.to_lowercase()));
+    assert_eq!(run("--doc-freq").text(), format!("token\tcount\tdocs\n{long}\t2\t1\na\t2\t1\nb\t2\t1\n"));
     run("--ngrams 2").fails(1, &["text", "XXXX", "--memory 22M"]);
     assert_eq!(run("--ngrams 2 --max-length 9").text(), "a b\t2\n");
     sandbox.write("text", format!("a b {} a b\n", long.repeat(4)));
@@ -225,4 +226,26 @@ fn every_combination_agrees_with_a_naive_count() {
 fn blank_lines_join_no_paragraph() {
     counts("--tokens lines --record paragraph --ngrams 2", "a\nb\n\n\nc\nd\n", "a b=1|c d=1");
     counts("--tokens lines --record paragraph --ngrams 1-2", "a\r\n\r\nb\r\n ", "=1| =1|a=1|b=1");
+}
+
+#[test]
+fn documents_larger_than_memory_are_counted_within_it() {
+    let sandbox = Sandbox::new();
+    let keys = |file: usize| (0..400_000).map(move |at| (at % 300_000 + 100_000 * file) * 7919 % 1_000_003);
+    let mut expected = BTreeMap::<String, (u64, BTreeSet<usize>)>::new();
+    for file in 0..3 {
+        let mut text = String::new();
+        for key in keys(file).map(|key| format!("{key:0width$x}", width = key % 24)) {
+            writeln!(text, "{key}").unwrap();
+            let (count, files) = expected.entry(key).or_default();
+            *count += 1;
+            files.insert(file);
+        }
+        sandbox.write(&format!("in/{file}"), text);
+    }
+    let rows = expected.iter().map(|(key, (count, files))| format!("{key}\t{count}\t{}\n", files.len()));
+    let (output, peak) = sandbox.run_measured("count in --doc-freq --record file --memory 24M --threads 3");
+    assert!(output == format!("token\tcount\tdocs\n{}", rows.collect::<String>()).as_bytes());
+    assert!(peak <= 24 << 20, "{peak} bytes");
+    assert!(sandbox.json(".measured.json")["runs"].as_u64() > Some(3));
 }

@@ -64,7 +64,7 @@ impl Character {
     /// Writes it, rewritten, to the front of `out`, and returns its length.
     #[inline(always)]
     pub fn write(self, out: &mut [u8]) -> usize {
-        out[..4].copy_from_slice(&self.spelling);
+        [out[0], out[1], out[2], out[3]] = self.spelling;
         self.spelling[3].into()
     }
 }

@@ -84,7 +84,7 @@ impl Kernel for Pass<'_> {
                 let at = offset + firsts.trailing_zeros() as usize;
                 firsts &= firsts - 1;
                 if let Some(letter) = characters.two_byte_letter(*text.load(at)) {
-                    copy[at..at + 2].copy_from_slice(&letter);
+                    [copy[at], copy[at + 1]] = letter;
                 }
             }
             offset += 64;

@@ -90,6 +90,9 @@ impl Seen {
 
     /// Sizes the slots for the current record, and says whether they have room for another round.
     fn fit(&mut self) -> Result<bool> {
+        if self.long_keys.record != self.record && self.long_keys.bytes.capacity() > 2 * self.long_keys.most {
+            self.long_keys.bytes = self.long_keys.bytes.clone();
+        }
         let slots = self.slots.len();
         self.idle = if 4 * self.count > FIRST_SLOTS { 0 } else { self.idle + ROUND };
         if slots == 0 || slots > NEAR_SLOTS && self.idle > slots {
@@ -227,7 +230,8 @@ impl LongKeys {
         let kept = select_unpredictable(self.record == wanted.record, self.bytes.len(), 0);
         self.bytes.truncate(kept);
         self.record = wanted.record;
-        if kept + key.len() > self.most {
+        // One key may pass the limit, which takes less memory than a sorter would for it.
+        if kept > self.most {
             return Ok(None);
         }
         self.bytes.make_room(size_of::<u32>() + key.len() + PADDING)?;
