@@ -7,7 +7,7 @@ use memchr::{memchr, memchr2, memchr3, memrchr2};
 
 use super::structured::{Complain, Syntax, lacks_field};
 use super::window::Cuts;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::size::KIB;
 use crate::base::text::Text;
 use crate::input::buffer::Fields;
@@ -108,10 +108,25 @@ impl Dialect {
         let end = self.row(head, at, whole, |cell| names.push(cell.range)).ok()?;
         Some((names, end))
     }
+
+    /// The cells in the row at `at` that are not blank, and its end.
+    fn filled(self, head: &[u8], at: usize) -> (Vec<String>, usize) {
+        let (names, end) = self.names(head, at, true).unwrap_or((Vec::new(), head.len()));
+        let names = names.into_iter().map(|name| String::from_utf8_lossy(&head[name]).trim().to_owned());
+        (names.filter(|name| !name.is_empty()).collect(), end)
+    }
 }
 
 fn comparable(name: &[u8]) -> String {
     String::from_utf8_lossy(name).replace("\"\"", "\"").trim().to_lowercase()
+}
+
+/// The error for a header of `names`, which lacks a field.
+fn lacks_any(names: &[String], rules: &Rules) -> Error {
+    let is_absent = |field: &&String| {
+        names.iter().all(|name| comparable(name.as_bytes()) != comparable(field.as_bytes()))
+    };
+    lacks_field(rules.fields.iter().find(is_absent).unwrap_or(&rules.fields[0]), names)
 }
 
 pub struct Csv {
@@ -133,8 +148,11 @@ impl Csv {
             let header = line_starts(head).find_map(|at| {
                 let headers =
                     dialects.iter().filter_map(|&dialect| Self::under(dialect, head, at, whole, rules));
-                headers.max_by_key(|(csv, _)| csv.width)
+                headers.max_by_key(|(csv, _)| csv.width).map(|(csv, end)| (csv, at, end))
             });
+            let header = header
+                .map(|(csv, at, end)| csv.check_is_header(head, at, rules).map(|()| (csv, end)))
+                .transpose()?;
             let empty = || (Self { dialect: dialects[0], columns: Vec::new(), width: 0 }, 0);
             if let Some((csv, end)) = header.or_else(|| (whole && head.trim_ascii().is_empty()).then(empty)) {
                 let lines = count_lines(&head[..end], b'\n');
@@ -146,17 +164,31 @@ impl Csv {
         // The header is likely the first of the top rows that is as wide as any.
         let head = source.peek(HEADS[1])?;
         let rows =
-            line_starts(head).take(4).flat_map(|at| dialects.map(|dialect| dialect.names(head, at, true)));
-        let filled = |(names, _): (Vec<Range<usize>>, _)| {
-            let names = names.into_iter().map(|name| String::from_utf8_lossy(&head[name]).trim().to_owned());
-            names.filter(|name| !name.is_empty()).collect::<Vec<_>>()
-        };
-        let names =
-            rows.flatten().map(filled).min_by_key(|names| std::cmp::Reverse(names.len())).unwrap_or_default();
-        let is_absent = |field: &&String| {
-            names.iter().all(|name| comparable(name.as_bytes()) != comparable(field.as_bytes()))
-        };
-        Err(lacks_field(rules.fields.iter().find(is_absent).unwrap_or(&rules.fields[0]), &names))
+            line_starts(head).take(4).flat_map(|at| dialects.map(|dialect| dialect.filled(head, at).0));
+        let names = rows.min_by_key(|names| std::cmp::Reverse(names.len())).unwrap_or_default();
+        Err(lacks_any(&names, rules))
+    }
+
+    /// Refuses a row of data in which a value happens to be the name of the field. Such a row lies inside a
+    /// table, while titles and notes are narrower than the header or have an empty row under them.
+    fn check_is_header(&self, head: &[u8], start: usize, rules: &Rules) -> Result<()> {
+        let least = self.dialect.filled(head, start).0.len().max(2);
+        let (mut at, mut top) = (0, None);
+        while at < start {
+            let (names, end) = self.dialect.filled(head, at);
+            if names.is_empty() {
+                top = None;
+            } else if names.len() >= least {
+                top.get_or_insert(names);
+            }
+            at = end + usize::from(head[end - 1..].starts_with(b"\r\n"));
+        }
+        let Some(names) = top else { return Ok(()) };
+        let (line, error) = (count_lines(&head[..start], b'\n') + 1, lacks_any(&names, rules));
+        let message = format_args!(
+            "{error} (line {line} holds that name, but is under a row as wide, so is not the header)"
+        );
+        Err(Error::new(error.kind(), message))
     }
 
     /// The format whose header is the row at `at`, if that holds every field, and the end of the row.

@@ -36,6 +36,8 @@ fn csv_dialects() {
     gives("a.tsv", "id\ttext\n1\t\"a\n2\tb\" c\n", &[], &["\"a", "b\" c"]);
     refuses("a.csv", "id,text\n1,a\n2,\"b\n3,c\n", "line 3");
     refuses("a.csv", "id,text\n1,a, b\n", "beyond the header");
+    gives("a.csv", "Saved,2026\r\n,\r\nid,text\r\n1,a\r\n", &[], &["a"]);
+    refuses("a.csv", "id,kind,body\r\n1,image,\r\n2,text,a\r\n3,text,b\r\n", "id, kind, body (line 3");
     refuses("a.csv", "id,body\n1,a\n", "id, body");
 }
 
