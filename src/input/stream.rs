@@ -42,7 +42,8 @@ impl Stream {
 
     /// Opens the file and looks at its first bytes. Any error waits for [`Self::next`].
     pub fn open(&mut self, rules: &Arc<Rules>) {
-        let progress = Progress::new(&rules.context, self.split.size.map(|_| self.split.weight()));
+        let open_ended = self.split.size.is_none() || self.split.quota.is_some();
+        let progress = Progress::new(&rules.context, self.split.weight(), open_ended);
         let opened = Opened::new(&self.split, progress.clone(), rules);
         self.appetite = opened.as_ref().map_or(0, |&(_, appetite)| appetite);
         self.opened =

@@ -14,32 +14,34 @@ use crate::base::sys::{File, Mode};
 use crate::input::buffer::PATIENCE;
 use crate::input::plan::scale;
 
-/// Moves the job's progress by up to the weight of one split.
+/// Moves the job's progress as one split is read.
 pub struct Progress {
     meter: Counter,
-    /// `None` if it is not known.
-    weight: Option<u64>,
+    weight: u64,
+    most: u64,
     done: AtomicU64,
 }
 
 impl Progress {
-    pub fn new(context: &Context, weight: Option<u64>) -> Arc<Self> {
-        Arc::new(Self { meter: context.meters().input_bytes.clone(), weight, done: AtomicU64::new(0) })
+    /// A split adds no more than its `weight`, unless it is `open_ended` and so adds all that it reads.
+    pub fn new(context: &Context, weight: u64, open_ended: bool) -> Arc<Self> {
+        let most = if open_ended { u64::MAX } else { weight };
+        Arc::new(Self { meter: context.meters().input_bytes.clone(), weight, most, done: AtomicU64::new(0) })
     }
 
     /// For reading that is no part of the job's progress.
     pub fn none(context: &Context) -> Arc<Self> {
-        Self::new(context, Some(0))
+        Self::new(context, 0, false)
     }
 
     fn raise_to(&self, done: u64) {
-        let done = done.min(self.weight.unwrap_or(u64::MAX));
+        let done = done.min(self.most);
         self.meter.add(done.saturating_sub(self.done.fetch_max(done, Relaxed)));
     }
 
     /// Moves on to where `part` out of `whole` is done.
     pub fn reach(&self, part: u64, whole: u64) {
-        self.raise_to(scale(self.weight.unwrap_or(0), part.min(whole), whole));
+        self.raise_to(scale(self.weight, part.min(whole), whole));
     }
 }
 

@@ -114,6 +114,6 @@ fn a_sample_is_even_and_says_what_part_it_read() {
         }
         let projected = bytes * whole / context.meters().input_bytes.get() as usize;
         let ratio = projected as f64 / documents.concat().len() as f64;
-        assert!((1_500_000..2_300_000).contains(&bytes) && (0.7..1.2).contains(&ratio), "{form}: {ratio}");
+        assert!((1_200_000..2_800_000).contains(&bytes) && (0.7..1.2).contains(&ratio), "{form}: {ratio}");
     }
 }
