@@ -246,8 +246,8 @@ fn documents_larger_than_memory_are_counted_within_it() {
     let rows = expected.iter().map(|(key, (count, files))| format!("{key}\t{count}\t{}\n", files.len()));
     let (output, peak) = sandbox.run_measured("count in --doc-freq --record file --memory 24M --threads 3");
     assert!(output == format!("token\tcount\tdocs\n{}", rows.collect::<String>()).as_bytes());
+    assert!(sandbox.json(".measured.json")["runs"].as_u64() > Some(3));
     // The cap allows for the code of an optimized build. Any other holds more before it has read a byte.
     let code = if cfg!(debug_assertions) { sandbox.run_measured("count -").1 } else { 0 };
     assert!(peak <= (24 << 20) + code, "{peak} bytes");
-    assert!(sandbox.json(".measured.json")["runs"].as_u64() > Some(3));
 }
