@@ -58,10 +58,12 @@ fn stats_that_cannot_be_written_fail_before_the_work() {
 fn the_whole_process_stays_under_the_cap() {
     let sandbox = Sandbox::new();
     sandbox.write("text", keys(16 << 20));
+    // Unoptimized code is larger than the part of the cap that is set aside for it.
+    let code = if cfg!(debug_assertions) { sandbox.run_measured("count -").1 / 2 } else { 0 };
     for (mebibytes, threads) in [(16, 1), (16, 64), (40, 64)] {
         let (_, peak) = sandbox
             .run_measured(&format!("count text -o /dev/null --memory {mebibytes}M --threads {threads}"));
-        assert!(peak <= mebibytes << 20, "{peak} bytes under {mebibytes}M with {threads} threads");
+        assert!(peak <= (mebibytes << 20) + code, "{peak} bytes under {mebibytes}M with {threads} threads");
     }
 }
 
