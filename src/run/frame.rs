@@ -46,7 +46,7 @@ pub fn seal(frame: &mut [u8], kind: u8, raw: usize) {
 pub enum Packer {
     Zstd(CCtx<'static>),
     Lz4,
-    Deflate(flate2::Compress),
+    Deflate(Box<flate2::Compress>),
     None,
 }
 
@@ -69,7 +69,7 @@ impl Packer {
             }
             Codec::Lz4 => Self::Lz4,
             Codec::Deflate(level) => {
-                Self::Deflate(flate2::Compress::new(flate2::Compression::new(level), false))
+                Self::Deflate(Box::new(flate2::Compress::new(flate2::Compression::new(level), false)))
             }
             Codec::None => Self::None,
         }
