@@ -10,5 +10,5 @@ work=$(mktemp -d); trap 'rm -rf "$work"' EXIT
 flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
   --disable-component-update --disable-sync --hide-scrollbars --user-data-dir="$work/profile")
 ((EUID != 0)) || flags+=(--no-sandbox)
-chromium "${flags[@]}" --window-size=1000,915 --screenshot="$work/report.png" "file://$work/report.html" 2> /dev/null
+chromium "${flags[@]}" --window-size=1000,830 --screenshot="$work/report.png" "file://$work/report.html" 2> /dev/null
 pngquant 64 - < "$work/report.png" > "$project/docs/images/bench.png"

@@ -85,7 +85,7 @@ fn overhead(memory: Option<usize>, threads: usize) -> usize {
 
 /// The cap when none is given.
 pub fn default_memory() -> usize {
-    usize::try_from(machine::memory() / 4 >> 20 << 20).unwrap_or(usize::MAX)
+    usize::try_from(machine::memory() / 4).unwrap_or(usize::MAX) / MIB * MIB
 }
 
 /// The cores that this process may use.

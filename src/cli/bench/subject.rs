@@ -87,7 +87,10 @@ impl Subject {
     pub fn sync(&self) -> Result<()> {
         self.generated.as_ref().map_or(Ok(()), File::sync_data)?;
         // A file system that cannot sync is read-only, or shows in the bytes that trials read from the disk.
-        self.for_each_path(|path| Ok(File::open(path).and_then(|file| file.sync_data()).unwrap_or(())))
+        self.for_each_path(|path| {
+            let _ = File::open(path).and_then(|file| file.sync_data());
+            Ok(())
+        })
     }
 
     /// About how many tokens the input holds, from counting `bytes` of it as stored, in several places.
