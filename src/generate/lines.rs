@@ -42,16 +42,10 @@ impl Page {
         self.length = 0;
     }
 
-    /// Appends the first `count` of `bytes`.
-    #[inline(always)]
-    fn put(&mut self, bytes: &[u8], count: usize) {
-        self.bytes[self.length..][..bytes.len()].copy_from_slice(bytes);
-        self.length += count;
-    }
-
     #[inline(always)]
     fn push(&mut self, bytes: &[u8]) {
-        self.put(bytes, bytes.len());
+        self.bytes[self.length..][..bytes.len()].copy_from_slice(bytes);
+        self.length += bytes.len();
     }
 }
 
@@ -102,15 +96,24 @@ impl Lines {
     #[inline(always)]
     fn write_word(&self, rank: u64, separator: u8, page: &mut Page) {
         let count = (rank | 1).ilog2() / 8 + 1;
-        let digits = shuffle(rank ^ self.salt, 8 * count).to_le_bytes();
+        let digits = shuffle(rank ^ self.salt, 8 * count);
+        // One check of bounds for the word: it is shorter than 32 bytes, which `% 32` tells the compiler.
+        let (room, mut end) = (&mut page.bytes[page.length..][..36], 0);
+        let mut put = |Letters(letters, length), wanted: bool| {
+            room[end % 32..][..4].copy_from_slice(&letters);
+            end += usize::from(length) * usize::from(wanted);
+        };
         // Most words take the same four steps, whatever their length, so that no branch is mispredicted.
-        for (at, &digit) in (0..count.max(4)).zip(&digits) {
-            let Letters(letters, length) = self.syllables[usize::from(digit)];
-            page.put(&letters, usize::from(length) * usize::from(at < count));
+        let syllable = |at: u32| self.syllables[usize::from((digits >> (8 * at)) as u8)];
+        for at in 0..4 {
+            put(syllable(at), at < count);
         }
-        let Letters(letters, length) = self.endings[(rank.wrapping_mul(self.salt | 1) >> 61) as usize];
-        page.put(&letters, length.into());
-        page.push(&[separator]);
+        for at in 4..count {
+            put(syllable(at), true);
+        }
+        put(self.endings[(rank.wrapping_mul(self.salt | 1) >> 61) as usize], true);
+        put(Letters([separator; 4], 1), true);
+        page.length += end;
     }
 
     fn write_key(&mut self, page: &mut Page) {
