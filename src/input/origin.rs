@@ -24,6 +24,7 @@ pub enum Mark {
     /// After this many bytes of a file that can be read again to count its lines.
     Byte(Arc<dyn File>, u64),
     /// After this many rows.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     Row(u64),
 }
 

@@ -41,6 +41,7 @@ pub enum Body {
     /// Whole records in `raw`, to parse into `fields`.
     Unparsed(Arc<dyn Syntax>),
     /// Records in `fields`.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     Parsed,
 }
 
