@@ -3,6 +3,8 @@
 //! Each step is a loop of its own, so that lengths and hashes are worked out in vectors, and a slot is asked for
 //! long before it is read. Short and long keys are listed apart, so that no loop branches on length.
 
+use std::hint::select_unpredictable;
+
 use super::Table;
 use super::arena::Arena;
 use super::entry::{Entry, HEAD_BYTES, Head};
@@ -31,12 +33,22 @@ pub struct Staging {
     long: [u32; ROUND + 64],
     /// By the place of the key in `long`.
     hashes: [u64; ROUND],
+    /// The keys whose search has outrun what was asked for, and waits while more comes.
+    later: [u32; ROUND],
 }
 
 impl Default for Staging {
     fn default() -> Self {
         let (heads, short, long) = ([Head::default(); ROUND], [0; ROUND + 64], [0; ROUND + 64]);
-        Self { heads, homes: Box::new([0; ROUND]), lengths: [0; ROUND], short, long, hashes: [0; ROUND] }
+        Self {
+            heads,
+            homes: Box::new([0; ROUND]),
+            lengths: [0; ROUND],
+            short,
+            long,
+            hashes: [0; ROUND],
+            later: [0; ROUND],
+        }
     }
 }
 
@@ -156,12 +168,29 @@ impl<V: Value> Round<'_, V> {
         }
 
         if hashed {
-            table.short += if let [value] = self.values {
+            let (mut added, waiting) = if let [value] = self.values {
                 let value = value.clone();
                 probe_short(staging, taken - longs, slots, |_| value.clone(), combiner)?
             } else {
                 probe_short(staging, taken - longs, slots, |index| self.value(index), combiner)?
             };
+            let waiting_long = look_for_long(staging, longs, waiting, slots, &table.arena);
+            for &index in &staging.later[..waiting] {
+                let head = staging.heads[index as usize % ROUND];
+                let mut slot = staging.homes[index as usize % ROUND] as usize;
+                while !settle(&mut slots[slot], head, || self.value(index), combiner, &mut added)? {
+                    slot = after(slot, slots.len());
+                }
+            }
+            table.short += added;
+            for &place in &staging.later[waiting..waiting_long] {
+                let (hash, index) = (staging.hashes[place as usize % ROUND], staging.long[place as usize]);
+                let slot = &mut staging.homes[index as usize % ROUND];
+                while is_other(&slots[*slot as usize], hash) {
+                    *slot = after(*slot as usize, slots.len()) as u32;
+                }
+                prefetch_key(table.arena.text().as_ptr(), &slots[*slot as usize]);
+            }
             self.probe_long(simd, staging, longs, slots, &mut table.arena, combiner)?;
         } else {
             for (&index, slot) in staging.short[..taken - longs].iter().zip(&mut slots[table.short..]) {
@@ -179,27 +208,15 @@ impl<V: Value> Round<'_, V> {
     fn probe_long<S: Simd, C: Combiner<V>>(
         &self,
         simd: S,
-        staging: &mut Staging,
+        staging: &Staging,
         count: usize,
         slots: &mut [Entry<V>],
         arena: &mut Arena<V>,
         combiner: &C,
     ) -> Result<()> {
-        let hashes = &staging.hashes[..count];
-        // A first search by hash alone tells which stored key to ask for.
-        for (&hash, first) in hashes.iter().zip(&mut *staging.homes) {
-            let mut slot = home(hash, slots.len());
-            while (slots[slot].head().linked().0 != hash) & !slots[slot].head().is_empty() {
-                slot = after(slot, slots.len());
-            }
-            *first = slot as u32;
-            let key = arena.text().as_ptr().wrapping_add(slots[slot].head().linked().1 as usize);
-            prefetch(key.wrapping_sub(Arena::<V>::HEADER));
-            prefetch(key.wrapping_add(52));
-            prefetch(key.wrapping_add(63));
-        }
-        for ((&index, &hash), &first) in staging.long.iter().zip(hashes).zip(&*staging.homes) {
-            let (key, value, mut slot) = (self.key(index), self.value(index), first as usize);
+        for (&index, &hash) in staging.long.iter().zip(&staging.hashes[..count]) {
+            let (key, value) = (self.key(index), self.value(index));
+            let mut slot = staging.homes[index as usize % ROUND] as usize;
             loop {
                 let head = slots[slot].head();
                 if head.is_empty() {
@@ -222,37 +239,92 @@ impl<V: Value> Round<'_, V> {
     }
 }
 
-/// Adds the first `count` short keys, and returns how many were new.
+/// Adds a short key to `entry` if that is its own or empty, and says whether it was.
+#[inline(always)]
+fn settle<V, C: Combiner<V>>(
+    entry: &mut Entry<V>,
+    head: Head,
+    value: impl FnOnce() -> V,
+    combiner: &C,
+    added: &mut usize,
+) -> Result<bool> {
+    if entry.head() == head {
+        // SAFETY: the head equals that of a short key.
+        return combiner.combine(unsafe { entry.value_mut() }, value()).map(|()| true);
+    }
+    std::hint::cold_path();
+    let empty = entry.head().is_empty();
+    if empty {
+        *entry = Entry::short(head, value());
+        *added += 1;
+    }
+    Ok(empty)
+}
+
+/// Tries two slots for each of the first `count` short keys. Returns how many were new, and how many must wait.
 #[inline(always)]
 fn probe_short<V, C: Combiner<V>>(
-    staging: &Staging,
+    staging: &mut Staging,
     count: usize,
     slots: &mut [Entry<V>],
     value: impl Fn(u32) -> V,
     combiner: &C,
-) -> Result<usize> {
-    let (mut added, keys) = (0, &staging.short[..count]);
-    let home = |index: u32| staging.homes[index as usize % ROUND] as usize;
+) -> Result<(usize, usize)> {
+    let (mut added, mut waiting, keys, homes) = (0, 0, &staging.short[..count], &*staging.homes);
     for (place, &index) in keys.iter().enumerate() {
-        if let Some(&later) = keys.get(place + AHEAD) {
-            prefetch_slot(slots, home(later));
+        if let Some(&ahead) = keys.get(place + AHEAD) {
+            prefetch_slot(slots, homes[ahead as usize % ROUND] as usize);
         }
-        let (head, mut slot) = (staging.heads[index as usize % ROUND], home(index));
-        loop {
-            let entry = &mut slots[slot];
-            if entry.head() == head {
-                // SAFETY: the head equals that of a short key.
-                combiner.combine(unsafe { entry.value_mut() }, value(index))?;
-                break;
-            }
-            std::hint::cold_path();
-            if entry.head().is_empty() {
-                *entry = Entry::short(head, value(index));
-                added += 1;
-                break;
-            }
-            slot = after(slot, slots.len());
+        let (head, slot) = (staging.heads[index as usize % ROUND], homes[index as usize % ROUND] as usize);
+        if !settle(&mut slots[slot], head, || value(index), combiner, &mut added)?
+            && !settle(&mut slots[after(slot, slots.len())], head, || value(index), combiner, &mut added)?
+        {
+            prefetch_slot(slots, slot + 3);
+            staging.later[waiting % ROUND] = index;
+            waiting += 1;
         }
     }
-    Ok(added)
+    Ok((added, waiting))
+}
+
+/// Whether `entry` holds a key that has not this hash.
+#[inline(always)]
+fn is_other<V>(entry: &Entry<V>, hash: u64) -> bool {
+    let [first, second] = entry.head().words();
+    (first != hash) & (second != 0)
+}
+
+/// Asks for the key that `entry` links to, if it does.
+#[inline(always)]
+fn prefetch_key<V: Value>(arena: *const u8, entry: &Entry<V>) {
+    let key = arena.wrapping_add(entry.head().linked().1 as usize);
+    prefetch(key.wrapping_sub(Arena::<V>::HEADER));
+    prefetch(key.wrapping_add(63));
+}
+
+/// Tries two slots for the hash of each long key, and asks for the stored key or for more slots. The places of
+/// those that must wait are listed from `waiting` up to what it returns.
+#[inline(always)]
+fn look_for_long<V: Value>(
+    staging: &mut Staging,
+    count: usize,
+    mut waiting: usize,
+    slots: &[Entry<V>],
+    arena: &Arena<V>,
+) -> usize {
+    let stored = arena.text().as_ptr();
+    for (place, (&index, &hash)) in staging.long.iter().zip(&staging.hashes[..count]).enumerate() {
+        let first = home(hash, slots.len());
+        let slot = select_unpredictable(is_other(&slots[first], hash), after(first, slots.len()), first);
+        let waits = is_other(&slots[slot], hash);
+        let key = stored.wrapping_add(slots[slot].head().linked().1 as usize);
+        let more = slots.as_ptr().wrapping_add(slot + 2).cast();
+        let wanted = select_unpredictable(waits, more, key.wrapping_sub(Arena::<V>::HEADER));
+        prefetch(wanted);
+        prefetch(wanted.wrapping_add(64));
+        staging.homes[index as usize % ROUND] = slot as u32;
+        staging.later[waiting % ROUND] = place as u32;
+        waiting += usize::from(waits);
+    }
+    waiting
 }

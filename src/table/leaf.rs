@@ -27,8 +27,6 @@ pub struct Leaf {
     /// The start, end and depth of each stretch of `order` that still ties.
     ties: [(u8, u8, u32); LEAF],
     open: usize,
-    /// Whether the heads of the last leaf were not enough, so that the next is likely to need its keys too.
-    pub read_keys: bool,
 }
 
 impl Default for Leaf {
@@ -40,7 +38,6 @@ impl Default for Leaf {
             order: [0; LEAF],
             ties: [(0, 0, 0); LEAF],
             open: 0,
-            read_keys: true,
         }
     }
 }
@@ -67,7 +64,6 @@ impl Leaf {
             self.order = std::array::from_fn(|index| index as u8);
             (self.ties[0], self.open) = ((0, count as u8, depth as u32), usize::from(count > 1));
         }
-        self.read_keys = self.open > 0;
         let key = |index: u8| view.key(entries.start + usize::from(index));
         while self.open > 0 {
             self.open -= 1;

@@ -16,6 +16,7 @@ use crate::contract::value::Value;
 const MOST_DIGIT_BITS: u32 = 16;
 /// Heads that agree this far have too little left to deal by.
 const RELOAD_FROM: usize = 11;
+const FETCH_AHEAD: usize = 96;
 
 /// The memory that sorting `entries` takes beside the table.
 pub fn working_memory(entries: usize) -> usize {
@@ -64,6 +65,8 @@ pub struct Sorting {
     /// The lowest is on top; empty before the start too.
     groups: Vec<Group>,
     counts: Vec<u32>,
+    /// The entries whose keys have been asked for.
+    fetched: u32,
     /// The entries that are in their final place.
     pub done: usize,
 }
@@ -87,9 +90,9 @@ impl<V: Value> Kernel for Advance<'_, V> {
             sorting.groups.push(Group { start: 0, end: half as u32, depth: 0, in_back_half: false });
         }
         let mut leaf = Leaf::default();
-        while sorting.done < until
-            && let Some(group) = sorting.groups.pop()
-        {
+        while sorting.done < until {
+            sorting.fetch_ahead(table);
+            let Some(group) = sorting.groups.pop() else { break };
             if group.len() > LEAF {
                 sorting.split(table, group);
                 if group.len() > 1 << 20 {
@@ -103,9 +106,6 @@ impl<V: Value> Kernel for Advance<'_, V> {
                 (from, to) = (to, from);
             }
             let view = View::new(&table.slots, &table.arena);
-            if let Some(next) = sorting.groups.last().filter(|_| leaf.read_keys && table.arena.count() > 0) {
-                next.slots(half).0.take(LEAF).for_each(|index| view.prefetch(index));
-            }
             let order = leaf.order(simd, &view, from.clone(), group.depth as usize);
             let (from, to) = sides(&mut table.slots, from, to);
             for (slot, &index) in to.iter_mut().zip(order) {
@@ -141,6 +141,24 @@ fn copy<V>(slots: &mut [Entry<V>], from: Range<usize>, to: Range<usize>) {
 }
 
 impl Sorting {
+    /// Asks for the keys of the next few small groups, which leaves and blocks are about to read.
+    #[inline(always)]
+    fn fetch_ahead<V: Value>(&mut self, table: &Table<V>) {
+        if table.arena.count() == 0 || self.fetched as usize >= self.done + FETCH_AHEAD {
+            return;
+        }
+        let view = View::new(&table.slots, &table.arena);
+        for group in self.groups.iter().rev() {
+            if group.len() > 4 * FETCH_AHEAD || group.start as usize >= self.done + FETCH_AHEAD {
+                break;
+            }
+            if group.start >= self.fetched {
+                group.slots(table.len()).0.for_each(|index| view.prefetch(index));
+                self.fetched = group.end;
+            }
+        }
+    }
+
     /// Takes a large group one step further.
     #[inline(always)]
     fn split<V: Value>(&mut self, table: &mut Table<V>, group: Group) {
