@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use super::counters::{Counter, Counters, Meters};
 use super::error::{Error, ErrorKind, Result};
@@ -118,6 +119,16 @@ impl Context {
     /// is about to be removed.
     pub fn durable(&self) -> bool {
         self.shared.durable.load(Relaxed)
+    }
+
+    /// Waits for `change`, but not so long that a cancellation goes unnoticed.
+    pub(crate) fn wait<'a, T>(
+        &self,
+        change: &Condvar,
+        guard: MutexGuard<'a, T>,
+    ) -> Result<MutexGuard<'a, T>> {
+        self.check_cancelled()?;
+        Ok(change.wait_timeout(guard, Duration::from_millis(50)).unwrap_or_else(PoisonError::into_inner).0)
     }
 
     pub(crate) fn set_durable(&self) {

@@ -77,6 +77,9 @@ pub struct Sizing {
 /// Offsets within a chunk have 32 bits, and a record may grow as it is decoded.
 const LONGEST_RECORD: usize = 1 << 30;
 
+/// Each brings a table to the last merge, which has room for 4,095 sources.
+const MOST_THREADS: usize = 2048;
+
 impl Sizing {
     pub(crate) fn new(settings: &Settings) -> Result<Self> {
         let (memory, ceiling) = settings.memory.map_or_else(
@@ -108,7 +111,7 @@ impl Sizing {
             return Err(Error::usage(format_args!("this --block-size needs --memory {cap}")));
         }
         let least_share = (engine / 3).clamp(MIB, 4 * MIB).max(blocks);
-        let threads = settings.threads.unwrap_or_else(cores).min(engine / least_share);
+        let threads = settings.threads.unwrap_or_else(cores).min(engine / least_share).min(MOST_THREADS);
         let share = 1 << (engine / threads).ilog2();
         let given = &settings.temp_dirs;
         Ok(Self {

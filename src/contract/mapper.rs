@@ -24,7 +24,7 @@ pub trait Mapper<V: Value>: Clone + Send + 'static {
     /// Maps one chunk; see [`Chunk::for_each_record`].
     fn map(&mut self, chunk: &Chunk<'_>, out: &mut Emitter<V>) -> Result<()>;
 
-    /// Runs on each clone after its last chunk.
+    /// Runs on each clone after its last chunk. A job that carries on from a checkpoint runs it again.
     fn cleanup(&mut self, _out: &mut Emitter<V>) -> Result<()> {
         Ok(())
     }

@@ -10,6 +10,7 @@ use std::time::Instant;
 use super::checkpoint::Keeper;
 use super::threads::parallel;
 use crate::base::context::Context;
+use crate::base::counters::Counter;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory::{Reclaim, Reservation};
 use crate::base::size::{KIB, MIB, Size};
@@ -43,6 +44,8 @@ pub struct Shuffle<V, C> {
     pub(super) turn: Mutex<()>,
     /// Why a spill failed. Its caller may have been anyone who wanted memory, and may have gone on.
     lost: OnceLock<Error>,
+    /// The memory that spills have freed, roughly.
+    freed: Counter,
     lanes: Vec<Lane<V, C>>,
     bounds: Bounds,
     floor: Mutex<Reservation>,
@@ -65,6 +68,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
             store: keeper.map_or_else(|| Arc::new(Store::unnamed(context)), Keeper::store),
             runs: Mutex::new(keeper.map(Keeper::runs).unwrap_or_default()),
             lost: OnceLock::new(),
+            freed: Counter::default(),
             pool: Pool::new(budget),
             outermost,
             turn: Mutex::default(),
@@ -102,6 +106,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
                 *state = State::Empty;
             }
             self.spill(&mut state, true)?;
+            self.freed.add(self.bounds.share as u64);
             drop(state);
             self.limit_runs()?;
         }
@@ -171,7 +176,13 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         block.append(&mut encoded);
         self.write_run(key.len(), |take| take(&block, 0).map(|()| 1))?;
         drop((block, encoded, held, turn));
+        self.freed.add(size as u64);
         self.limit_runs()
+    }
+
+    /// How many tables' worth has been spilled. A run of one long key is only a small part of one.
+    pub(super) fn spills(&self) -> u64 {
+        self.freed.get() / self.bounds.share as u64
     }
 
     pub(super) fn has_runs(&self) -> bool {
@@ -186,6 +197,12 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
     /// Puts all that a lane holds in a run.
     pub(super) fn flush(&self, lane: usize) -> Result<()> {
         self.spill(&mut self.lane(lane), false)
+    }
+
+    pub(super) fn flush_all(&self) -> Result<()> {
+        let held: Vec<_> =
+            (0..self.lanes.len()).filter(|&lane| !matches!(*self.lane(lane), State::Empty)).collect();
+        parallel(&self.context, held, |lane| self.flush(lane))
     }
 
     /// Sorts a lane that will get no more keys. It stays in memory if the merge can spare that.

@@ -12,13 +12,13 @@ use crate::contract::mapper::Mapper;
 use crate::contract::value::Value;
 use crate::input::Feed;
 
-/// Maps all of `feed`, and leaves every table sorted or spilled.
+/// Maps all of `feed`, and leaves every table sorted or spilled. Says whether `keeper` now has it all.
 pub fn map<V: Value, C: Combiner<V>>(
     shuffle: &Arc<Shuffle<V, C>>,
     feed: &Feed,
     mapper: &impl Mapper<V>,
     keeper: Option<&Keeper>,
-) -> Result<()> {
+) -> Result<bool> {
     let context = &shuffle.context;
     let threads = if feed.is_tiny() { 1 } else { context.sizing().threads };
     shuffle.use_lanes(threads);
@@ -30,12 +30,12 @@ pub fn map<V: Value, C: Combiner<V>>(
         while let Some(chunk) = reader.next()? {
             mapper.map(&chunk, &mut out)?;
             if let Some((epochs, keeper)) = &epochs
-                && epochs.is_due()
+                && epochs.is_due(shuffle.spills())
                 && reader.rest()
             {
                 out.flush()?;
                 shuffle.flush(lane)?;
-                epochs.meet(|| keeper.keep(shuffle.intact_runs()?, feed))?;
+                epochs.meet(shuffle.spills(), || keeper.keep(shuffle.intact_runs()?, feed))?;
             }
         }
         epochs.iter().for_each(|(epochs, _)| epochs.leave());
@@ -49,9 +49,8 @@ pub fn map<V: Value, C: Combiner<V>>(
     })?;
     feed.finish()?;
     // A job that never spilled is shorter than an epoch, and has nothing worth keeping.
-    if let Some(keeper) = keeper.filter(|_| shuffle.has_runs()) {
-        (0..threads).try_for_each(|lane| shuffle.flush(lane))?;
-        keeper.keep(shuffle.intact_runs()?, feed)?;
-    }
-    Ok(())
+    let Some(keeper) = keeper.filter(|_| shuffle.has_runs()) else { return Ok(false) };
+    shuffle.flush_all()?;
+    keeper.keep(shuffle.intact_runs()?, feed)?;
+    Ok(true)
 }

@@ -40,8 +40,14 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         let mut inputs = lock(&self.runs).clone();
         inputs.sort_by_key(|run| run.shape.raw_bytes);
         inputs.truncate(count);
-        inputs.truncate(self.pass_layout(&shapes(&inputs), memory).fan_in);
-        let layout = self.pass_layout(&shapes(&inputs), memory);
+        // Without its largest runs a merge may use more threads, and so fit fewer runs.
+        let layout = loop {
+            let layout = self.pass_layout(&shapes(&inputs), memory);
+            if inputs.len() <= layout.fan_in {
+                break layout;
+            }
+            inputs.truncate(layout.fan_in);
+        };
         let _held = self.context.budget().reserve(layout.memory, "merging runs")?;
 
         let passes = inputs.iter().map(|run| run.passes + 1).max().unwrap_or(1);

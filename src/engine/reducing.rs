@@ -45,21 +45,13 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
     fn prepare(&self, keeper: Option<&Keeper>) -> Result<LastMerge> {
         let (context, meters) = (&self.context, self.context.meters());
         let limit = context.budget().limit();
-        // Runs that spill from here on are not in the checkpoint unless all were.
-        let kept = self.has_runs();
         // Tables stay in memory only if the merge has enough without theirs.
-        let wanted = Layout::new(context, &shapes(&lock(&self.runs)), &self.sorted_shapes(), limit / 2, 0);
-        let in_use = match lock(&self.runs).len() {
-            0 => wanted.memory / 4,
-            runs if runs > wanted.fan_in => limit,
-            _ => wanted.memory / 2,
-        };
-        if self.merge_memory() < in_use {
-            // Failing to get it all is no failure: every table has spilled by then.
-            match context.budget().reserve(in_use, "merging") {
-                Err(error) if error.kind() != crate::ErrorKind::Memory => return Err(error),
-                _ => {}
-            }
+        let runs = shapes(&lock(&self.runs));
+        let wanted = Layout::new(context, &runs, &self.sorted_shapes(), limit / 2, 0);
+        if runs.len() > wanted.fan_in
+            || self.merge_memory() < wanted.memory / if runs.is_empty() { 4 } else { 2 }
+        {
+            self.flush_all()?;
         }
         let tables = self.take_sorted();
         let table_shapes: Vec<_> = tables.iter().map(|table| table.shape()).collect();
@@ -83,7 +75,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
             };
             let progress = Progress { entries: self.progress().entries, ..Progress::default() };
             self.merge_smallest(step, memory, progress)?;
-            keeper.filter(|_| kept).map_or(Ok(()), |keeper| keeper.replace(self.intact_runs()?))?;
+            keeper.map_or(Ok(()), |keeper| keeper.replace(self.intact_runs()?))?;
         }
     }
 

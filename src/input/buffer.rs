@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::ops::{Deref, DerefMut};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
 use crate::base::context::Context;
@@ -19,16 +19,6 @@ pub const PATIENCE: Duration = Duration::from_millis(50);
 pub const SLACK: usize = 2 * PADDING;
 /// Address space is free and moving is not, so a buffer that moves leaves itself this many times the room.
 const HEADROOM: usize = 32;
-
-/// Waits to be woken, or for a moment.
-pub fn wait<'a, T>(
-    signal: &Condvar,
-    guard: MutexGuard<'a, T>,
-    context: &Context,
-) -> Result<MutexGuard<'a, T>> {
-    context.check_cancelled()?;
-    Ok(signal.wait_timeout(guard, PATIENCE).unwrap_or_else(PoisonError::into_inner).0)
-}
 
 /// Bytes whose pages are charged to the budget as they are needed, and can be given back.
 pub struct Buffer {
@@ -228,7 +218,7 @@ impl<'a> Workspace<'a> {
         if bytes > self.ordinary && !self.in_lane {
             let mut taken = lock(&self.lane.taken);
             while *taken {
-                taken = wait(&self.lane.freed, taken, self.context)?;
+                taken = self.context.wait(&self.lane.freed, taken)?;
             }
             (*taken, self.in_lane) = (true, true);
         }

@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex};
 
-use super::buffer::wait;
 use super::origin::shown;
 use super::plan::{Cursor, Plan};
 use super::position::Position;
@@ -156,7 +155,7 @@ impl Feed {
                 return Ok(slot.stream.take());
             }
             state.waiters += 1;
-            state = wait(&self.returned, state, &self.rules.context)?;
+            state = self.rules.context.wait(&self.returned, state)?;
             state.waiters -= 1;
         }
         Ok(None)

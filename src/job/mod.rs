@@ -143,10 +143,10 @@ impl<V: Value, M: Mapper<V>, C: Combiner<V>, R: Reducer<V>> Job<V, M, C, R> {
         sink.open(&context)?;
         let shuffle = Shuffle::new(&context, combiner, keeper.as_ref(), true)?;
         Running::start(context, move |clock| {
-            engine::map(&shuffle, &feed, &mapper, keeper.as_ref())?;
+            let kept = engine::map(&shuffle, &feed, &mapper, keeper.as_ref())?;
             drop((feed, mapper));
             clock.enter(Phase::Merge);
-            shuffle.reduce(&reducer, &mut sink, keeper.as_ref())?;
+            shuffle.reduce(&reducer, &mut sink, keeper.as_ref().filter(|_| kept))?;
             clock.enter(Phase::Finish);
             sink.finish()?;
             keeper.into_iter().for_each(Keeper::remove);

@@ -25,6 +25,8 @@ pub struct Cursor<V> {
     number: usize,
     source: Option<Arc<dyn Source>>,
     position: u64,
+    /// Where the last two blocks were loaded from. The entry that it stands at is in one of them.
+    loaded: [u64; 2],
 }
 
 #[cold]
@@ -51,6 +53,7 @@ impl<V: Value> Cursor<V> {
             number,
             source,
             position: 0,
+            loaded: [0; 2],
         }
     }
 
@@ -68,7 +71,9 @@ impl<V: Value> Cursor<V> {
     /// Moves to the first key from `position` on that is not below `lower`, and returns its code relative to nothing.
     #[inline(always)]
     pub fn seek(&mut self, position: u64, lower: Text<'_>, unpacker: &mut Unpacker) -> Result<Code> {
-        (self.position, self.length) = (position, 0);
+        // Ranges ascend, so a long stretch without marks need not be read from its start for each.
+        let position = position.max(self.loaded[0]);
+        (self.position, self.loaded, self.length) = (position, [position; 2], 0);
         self.load(unpacker)?;
         // A key that shares more with the one before than that did with `lower` is below it too.
         let mut matched = 0;
@@ -128,6 +133,7 @@ impl<V: Value> Cursor<V> {
     fn load(&mut self, unpacker: &mut Unpacker) -> Result<()> {
         self.code = Code::end(self.number);
         let Some(source) = &self.source else { return Ok(()) };
+        self.loaded = [self.loaded[1], self.position];
         let Some(position) = source.load(self.position, &mut self.block, unpacker)? else { return Ok(()) };
         self.position = position;
         let entries = Text::pad(&mut self.block);

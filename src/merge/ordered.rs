@@ -4,8 +4,7 @@
 //! pieces ready writes them while the others merge on.
 
 use std::collections::VecDeque;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Condvar, Mutex, MutexGuard};
 
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -56,10 +55,8 @@ impl<'a> OrderedWriter<'a> {
         state = self.write_ready(state)?;
         // The first range waits only for its own pieces, so someone always gets on.
         while state.waiting > self.limit && (range != state.first || !state.ranges[0].0.is_empty()) {
-            self.context.check_cancelled()?;
             state.sleepers += 1;
-            let woken = self.written.wait_timeout(state, Duration::from_millis(50));
-            state = woken.unwrap_or_else(PoisonError::into_inner).0;
+            state = self.context.wait(&self.written, state)?;
             state.sleepers -= 1;
         }
         *piece = state.spare.pop().unwrap_or_else(|| Vec::with_capacity(self.buffer_size));

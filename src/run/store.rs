@@ -63,7 +63,7 @@ impl Store {
         let (folder, mut state) = (self.kept_in.as_ref().expect("a named store"), lock(&self.state));
         let file = match state.named.get(&number).and_then(Weak::upgrade) {
             Some(file) => file,
-            None => RunFile::open(&self.context, folder, Some(number), Mode::Read)?,
+            None => RunFile::open(&self.context, folder, Some(number), Mode::Update)?,
         };
         state.named.insert(number, Arc::downgrade(&file));
         if file.file.metadata().map_err(|cause| Error::io("read", file.name(), cause))?.len() < place.end {

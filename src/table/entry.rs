@@ -122,7 +122,10 @@ impl<V> Entry<V> {
     #[inline(always)]
     pub fn short(head: Head, value: V) -> Self {
         debug_assert!(!std::mem::needs_drop::<V>());
-        Self { head, payload: Payload { value: ManuallyDrop::new(value) } }
+        // Bytes that a small value leaves free are read as the padding of its key.
+        let mut payload = Payload { place: Span::default() };
+        payload.value = ManuallyDrop::new(value);
+        Self { head, payload }
     }
 
     #[inline(always)]
@@ -188,6 +191,7 @@ pub struct Slots<V> {
 
 impl<V> Slots<V> {
     pub fn new(count: usize) -> Result<Self> {
+        const { assert!(align_of::<V>() <= 4096, "slots are aligned to a page at most") };
         Ok(Self { region: Region::new(Self::bytes(count), 0)?, count, values: PhantomData })
     }
 
@@ -271,8 +275,9 @@ impl<'a, V: crate::contract::value::Value> View<'a, V> {
         assert!(!entry.head.is_empty());
         let stored = self.stored.wrapping_add(entry.place().start as usize).wrapping_sub(size_of::<V>());
         let held = (&raw const entry.payload).cast();
-        // SAFETY: the value is in the entry or just before the key in the arena, and it owns nothing.
-        Ok(unsafe { select_unpredictable(entry.head.in_arena(), stored, held).cast::<V>().read_unaligned() })
+        let value = select_unpredictable(entry.head.in_arena(), stored, held).cast::<ManuallyDrop<V>>();
+        // SAFETY: the value is in the entry or just before the key in the arena, and this copy is only cloned.
+        Ok(V::clone(&*unsafe { value.read_unaligned() }))
     }
 
     /// Starts fetching the key of the entry at `index`, if there is one.

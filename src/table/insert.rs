@@ -140,6 +140,10 @@ impl<V: Value> Round<'_, V> {
         let (hashed, hashes) = (C::COMBINES && table.hashed, table.hashes.clone());
         let (staging, slots, mut room) = (&mut *table.staging, &mut *table.slots, table.arena.room());
         let (mut taken, mut longs) = (self.keys.len(), staging.part(simd, self.keys));
+        assert!(
+            self.keys.iter().fold(0, |end, key| key.end.max(end)) as usize <= self.text.len(),
+            "span outside the text"
+        );
         let any_short = longs < taken;
         if any_short {
             for ((head, key), &length) in staging.heads.iter_mut().zip(self.keys).zip(&staging.lengths) {

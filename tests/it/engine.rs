@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tallymill::{Codec, Input, Job, Output, Settings, Sorter, Sum, Uncombined};
 
+use crate::faults::disk::{Fault, FaultyDisk};
 use crate::support::Sandbox;
 
 /// Keys made of a stem and a tail from a few bytes, so that they share long prefixes, repeat and end anywhere.
@@ -149,4 +151,24 @@ fn input_that_fits_touches_no_disk() {
     let keys =
         Keys { count: 50_000, stems: vec![0, 20], longest_tail: 12, alphabet: b"abcd".into(), seed: 7 };
     assert_eq!(count(&keys.make(), Settings { max_temp: Some(0), ..Settings::default() }).runs, 0);
+}
+
+#[test]
+fn a_stretch_without_marks_is_not_read_again_for_each_range() {
+    let (sandbox, disk) = (Sandbox::new(), FaultyDisk::new(Fault::Short, 0..0));
+    let prefixed = (0..40_000).map(|line| format!("{}{:0>40x}\n", "-".repeat(260), (line as u128).pow(5)));
+    let others = (0..40_000u128).map(|line| format!("{:0<100}\n", line.wrapping_mul(u128::MAX / 40_009)));
+    let lines = sandbox.write("lines", prefixed.chain(others).collect::<String>());
+    let file_system = Arc::new(disk.clone());
+    let settings = Settings {
+        memory: Some(8 << 20),
+        threads: Some(2),
+        block_size: Some(1024),
+        file_system,
+        ..Settings::default()
+    };
+    let job = Job::new(Input::new([lines]), settings).output(Output::file(sandbox.path("sorted")));
+    let blocks = job.submit().unwrap().wait().unwrap().spilled_raw_bytes / 1024;
+    // A block takes two reads, and each thread may pass over it once.
+    assert!(disk.operations() < 6 * blocks, "{} reads of {blocks} blocks", disk.operations());
 }

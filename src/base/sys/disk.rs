@@ -20,6 +20,7 @@ impl FileSystem for Disk {
             Mode::Append if standard => io::stdout().as_fd().try_clone_to_owned()?.into(),
             Mode::Read => fs::File::open(path)?,
             Mode::Append => OpenOptions::new().append(true).open(path)?,
+            Mode::Update => OpenOptions::new().read(true).write(true).open(path)?,
             Mode::Create => OpenOptions::new().read(true).write(true).create_new(true).open(path)?,
             Mode::Scratch => tempfile::tempfile_in(path)?,
             #[cfg(target_os = "linux")]

@@ -12,6 +12,8 @@ pub enum Mode {
     Read,
     /// An existing file or device, to write at its end. The path `-` is standard output.
     Append,
+    /// An existing file, to read and to discard parts of.
+    Update,
     /// A file that does not exist yet, to write and read.
     Create,
     /// A nameless file in the given folder, which vanishes when closed unless [`File::link`] names it.

@@ -50,9 +50,13 @@ impl FaultyDisk {
         Self(Arc::new(Shared { fault, failing, operations: 0.into(), names: Mutex::default() }))
     }
 
+    pub fn operations(&self) -> u64 {
+        self.0.operations.load(SeqCst)
+    }
+
     /// Whether the job got as far as the fault.
     pub fn has_struck(&self) -> bool {
-        self.0.operations.load(SeqCst) > self.0.failing.start
+        self.operations() > self.0.failing.start
     }
 
     /// Counts an operation on `bytes`, and says how many of them it moves.

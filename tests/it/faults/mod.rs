@@ -1,7 +1,7 @@
 //! Jobs on a disk that fails, loses power or damages what it holds.
 
 mod checkpoint;
-mod disk;
+pub mod disk;
 
 use std::fs;
 use std::io::Write;
