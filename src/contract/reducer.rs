@@ -4,6 +4,7 @@ use std::io;
 
 use crate::base::context::Context;
 use crate::base::error::Result;
+use crate::base::simd::prefetch;
 use crate::base::text::Text;
 
 /// Turns each key and its values into rows. Each thread works on a clone of its own.
@@ -85,6 +86,8 @@ impl<'a> Rows<'a> {
     /// Allows the piece to end here. Call it between the rows of a key that has very many.
     #[inline(always)]
     pub fn end_row(&mut self) -> Result<()> {
+        // A buffer that has waited its turn is out of the cache.
+        prefetch(self.bytes.as_ptr_range().end.wrapping_add(1024));
         if self.bytes.len() < self.piece_size { Ok(()) } else { self.end_piece() }
     }
 
