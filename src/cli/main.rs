@@ -33,6 +33,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     process::tune_allocator();
+    process::hush_expected_panics();
     let result = commands::arguments().and_then(|arguments| {
         let command = Cli::parse_from(arguments).command;
         process::signals::listen().and_then(|()| process::lifeline::hold()).and_then(|()| command.run())

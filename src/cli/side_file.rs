@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tallymill::{Error, Result};
 
@@ -52,6 +52,20 @@ pub fn write(path: &Path, content: &str) -> Result<()> {
 pub fn is_same(left: &Path, right: &Path) -> bool {
     let identity = |path| fs::metadata(path).ok().map(|about| (about.dev(), about.ino()));
     identity(left).is_some_and(|left| Some(left) == identity(right))
+}
+
+/// Whether two names lead to one file, or will once it is written.
+pub fn will_be_same(left: &Path, right: &Path) -> bool {
+    let (left, right) = (follow(left), follow(right));
+    is_same(&left, &right)
+        || left.file_name() == right.file_name() && is_same(folder_of(&left), folder_of(&right))
+}
+
+/// The end of a chain of symlinks, which need not exist.
+fn follow(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let next = |path: &PathBuf| Some(folder_of(path).join(fs::read_link(path).ok()?));
+    std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS).last().unwrap_or_default()
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -6,6 +6,7 @@ use super::{Corpus, Kind};
 
 /// More than the longest line, and the bytes that a write may leave beyond its end.
 const LINE_ROOM: usize = 1024;
+const KEYS_IN_LINE: u64 = 8;
 const KEY_DIGITS: usize = 15;
 const KEY_BITS: u32 = 4 * KEY_DIGITS as u32;
 
@@ -23,15 +24,15 @@ impl Letters {
     }
 }
 
-/// Text being written, with room for one more line whenever it is below its size.
+/// Text being written.
 pub struct Page {
     bytes: Vec<u8>,
     length: usize,
 }
 
 impl Page {
-    pub fn new(size: usize) -> Self {
-        Self { bytes: vec![0; size + LINE_ROOM], length: 0 }
+    pub fn new(lines: usize) -> Self {
+        Self { bytes: vec![0; lines * LINE_ROOM], length: 0 }
     }
 
     pub fn text(&self) -> &[u8] {
@@ -49,6 +50,7 @@ impl Page {
     }
 }
 
+#[derive(Clone)]
 pub struct Lines {
     kind: Kind,
     random: Random,
@@ -77,15 +79,34 @@ impl Lines {
         }
     }
 
+    /// The number of words in the next line.
+    fn draw_length(&mut self) -> u64 {
+        6 + self.random.below(20)
+    }
+
+    /// Passes over `count` lines, at a small part of the cost of writing them.
+    pub fn skip(&mut self, count: u64) {
+        match self.kind {
+            Kind::Zipf => {
+                for _ in 0..count {
+                    let words = self.draw_length();
+                    self.random.skip(words * Zipf::NUMBERS);
+                }
+            }
+            Kind::Unique => self.position = (self.position + count * KEYS_IN_LINE) % self.period,
+            Kind::Urls => self.random.skip(count * Zipf::NUMBERS),
+        }
+    }
+
     pub fn write_next(&mut self, page: &mut Page) {
         match self.kind {
             Kind::Zipf => {
-                for _ in 0..6 + self.random.below(20) {
+                for _ in 0..self.draw_length() {
                     let rank = self.ranks.draw(&mut self.random);
                     self.write_word(rank, b' ', page);
                 }
             }
-            Kind::Unique => (0..8).for_each(|_| self.write_key(page)),
+            Kind::Unique => (0..KEYS_IN_LINE).for_each(|_| self.write_key(page)),
             Kind::Urls => self.write_url(page),
         }
         page.bytes[page.length - 1] = b'\n';

@@ -9,6 +9,7 @@
 //! ```
 
 mod lines;
+mod pages;
 mod random;
 mod zipf;
 
@@ -16,9 +17,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::{Context, Error, Result, Settings, Sink};
-use lines::{Lines, Page};
+use lines::Lines;
 
-const PIECE: usize = 256 << 10;
+/// More threads than this outrun whatever takes their text.
+const MOST_THREADS: usize = 4;
 const MOST_VOCABULARY: u64 = 1 << 48;
 
 /// What a corpus is made of.
@@ -86,20 +88,16 @@ impl Corpus {
     /// Calls `each` with the corpus, some whole lines at a time.
     pub fn for_each_piece(&self, mut each: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         self.check()?;
-        let (mut lines, mut page, mut left) = (Lines::new(self), Page::new(PIECE), self.size);
-        loop {
-            page.clear();
-            while page.text().len() < PIECE && page.text().len() as u64 <= left {
-                lines.write_next(&mut page);
-            }
-            let text = page.text();
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+        let mut left = self.size;
+        pages::take_while(&Lines::new(self), threads, |text| {
             if text.len() as u64 > left {
-                return memchr::memrchr(b'\n', &text[..left as usize])
-                    .map_or(Ok(()), |end| each(&text[..=end]));
+                let end = memchr::memrchr(b'\n', &text[..left as usize]);
+                return end.map_or(Ok(()), |end| each(&text[..=end])).map(|()| false);
             }
             left -= text.len() as u64;
-            each(text)?;
-        }
+            each(text).map(|()| true)
+        })
     }
 
     /// Writes the corpus to `sink`. `progress` is told the bytes written so far, and stops the work by failing.
@@ -177,7 +175,7 @@ mod tests {
         for (kind, _) in NAMES {
             let long = Corpus::new(kind, 300_000).to_vec().unwrap();
             let first_line = memchr::memchr(b'\n', &long).unwrap() + 1;
-            for size in [0, first_line - 1, first_line, 5000, PIECE, PIECE + 200] {
+            for size in [0, first_line - 1, first_line, 5000, 256 << 10, 290_000] {
                 let end = memchr::memrchr(b'\n', &long[..size]).map_or(0, |at| at + 1);
                 assert!(Corpus::new(kind, size as u64).to_vec().unwrap() == long[..end], "{kind} {size}");
             }

@@ -31,6 +31,7 @@ const fn inverse(odd: u64) -> u64 {
 }
 
 /// A counter, shuffled.
+#[derive(Clone)]
 pub struct Random(u64);
 
 impl Random {
@@ -40,8 +41,14 @@ impl Random {
 
     #[inline(always)]
     pub fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        self.skip(1);
         shuffle(self.0, 64)
+    }
+
+    /// Passes over `count` numbers.
+    #[inline(always)]
+    pub fn skip(&mut self, count: u64) {
+        self.0 = self.0.wrapping_add(count.wrapping_mul(0x9e37_79b9_7f4a_7c15));
     }
 
     #[inline(always)]

@@ -14,6 +14,7 @@ const BAND_DIVISOR: u64 = 128;
 /// Mandelbrot's correction: without it the first word would be far commoner than in any language.
 const RANK_OFFSET: f64 = 3.0;
 
+#[derive(Clone)]
 pub struct Zipf {
     /// The first rank of each band, and how many it spans.
     bands: Box<[(u64, u64); SLOTS]>,
@@ -22,6 +23,9 @@ pub struct Zipf {
 }
 
 impl Zipf {
+    /// The random numbers that one draw takes.
+    pub const NUMBERS: u64 = 2;
+
     pub fn new(vocabulary: u64, skew: f64) -> Self {
         let (mut bands, mut weights, mut first) = (Box::new([(0, 0); SLOTS]), vec![0.0; SLOTS], 0);
         for (band, weight) in bands.iter_mut().zip(&mut weights) {

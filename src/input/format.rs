@@ -18,6 +18,8 @@ pub enum InputFormat {
     Csv,
     /// As CSV, but a quote that does not enclose a whole field is text.
     Tsv,
+    /// Rows under a header, separated by tabs, in which every quote is text. No extension stands for it.
+    UnquotedTsv,
     /// Parquet.
     Parquet,
     /// The `conversion` records of a web archive.
@@ -35,8 +37,6 @@ const COMPRESSION_SUFFIXES: [&str; 16] = [
     "lzo", "7z",
 ];
 const COMPRESSED_TAR: [&str; 6] = ["tgz", "tzst", "txz", "tbz", "tbz2", "tlz4"];
-/// Extensions that say nothing about what is inside.
-const VAGUE: [&str; 8] = ["bin", "dat", "data", "dump", "out", "part", "raw", "tmp"];
 
 impl InputFormat {
     /// Its name, such as `jsonl`.
@@ -46,6 +46,7 @@ impl InputFormat {
             Self::Jsonl => "jsonl",
             Self::Csv => "csv",
             Self::Tsv => "tsv",
+            Self::UnquotedTsv => "unquoted-tsv",
             Self::Parquet => "parquet",
             Self::Warc => "warc",
             Self::Tar => "tar",
@@ -56,6 +57,11 @@ impl InputFormat {
 
     pub(super) fn is_archive(self) -> bool {
         matches!(self, Self::Tar | Self::Zip)
+    }
+
+    /// Whether `--field` may mean something in it.
+    pub(super) fn may_have_fields(self) -> bool {
+        !matches!(self, Self::Text | Self::Warc | Self::Strings)
     }
 
     pub(super) fn is_binary(self) -> bool {
@@ -71,9 +77,8 @@ impl InputFormat {
             "warc" | "wet" => Self::Warc,
             "zip" => Self::Zip,
             _ if extension == "tar" || COMPRESSED_TAR.contains(&extension) => Self::Tar,
-            // Shard numbers and dates.
-            _ if !extension.starts_with(char::is_alphabetic) || VAGUE.contains(&extension) => return None,
-            _ => Self::Text,
+            "txt" | "text" | "log" | "md" | "markdown" | "rst" => Self::Text,
+            _ => return None,
         })
     }
 

@@ -25,7 +25,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) use feed::Feed;
 pub use format::InputFormat;
@@ -163,6 +163,12 @@ impl Input {
     ) -> Result<()> {
         let rules = Rules::new(self, &Context::new(settings)?, Framing::default())?;
         Plan::new(&self.paths, &rules, not_input)?.list(&rules, each)
+    }
+
+    /// Whether the file at `path` is among those that a job would read, or would be once it was written.
+    pub fn covers(&self, path: &Path, settings: Settings) -> Result<bool> {
+        let rules = Rules::new(self, &Context::new(settings)?, Framing::default())?;
+        Ok(list::Walk::reaches(&rules, &self.paths, path))
     }
 
     pub(crate) fn plan(&self, context: &Context, framing: Framing, not_input: &[PathBuf]) -> Result<Feed> {

@@ -131,8 +131,8 @@ pub fn whole(
             let json = Json::detect(&mut layers.source, rules)?;
             Box::new(RecordCutter::new(window(layers.source, 0), json))
         }
-        InputFormat::Csv | InputFormat::Tsv => {
-            let (csv, lines) = Csv::read_header(&mut layers.source, format == InputFormat::Tsv, rules)?;
+        InputFormat::Csv | InputFormat::Tsv | InputFormat::UnquotedTsv => {
+            let (csv, lines) = Csv::read_header(&mut layers.source, format, rules)?;
             Box::new(RecordCutter::new(window(layers.source, lines), csv))
         }
         InputFormat::Strings => Box::new(RecordCutter::new(window(layers.source, 0), Strings)),

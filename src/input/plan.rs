@@ -7,12 +7,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::InputFormat;
 use super::buffer::Buffer;
 use super::list::{Found, Walk};
 use super::open;
 use super::origin::shown;
 use super::rules::Rules;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::size::MIB;
 use crate::base::sys::Mode;
 use crate::base::varint;
@@ -102,7 +103,9 @@ impl Plan {
         let (mut bytes, mut splits, mut files, mut first_pipe) = (0, 0, 0, None);
         let (mut last, mut entry) = (Vec::new(), Vec::new());
         let (mut identity, mut digest) = (String::new(), crc32fast::Hasher::new());
+        let mut has_fields = false;
         let mut add = |Found { path, name, metadata }: Found<'_>| {
+            has_fields |= name.format.is_some_and(InputFormat::may_have_fields);
             let size = metadata.map(|metadata| metadata.len());
             let parts = size.map_or(Ok(1), |size| open::count_parts(path, name, size, rules))?;
             if size.is_some() && rules.context.settings().cold {
@@ -134,7 +137,12 @@ impl Plan {
         };
         let mut walk = Walk::new(rules, not_input, &mut add);
         paths.iter().try_for_each(|path| walk.path(path))?;
-        let refusal = walk.refusal;
+        let mut refusal = walk.refusal;
+        if rules.names_fields && files > 0 && !has_fields {
+            let message = "--field is given, but no input is read as JSON, CSV, TSV or Parquet; leave it out, \
+                           or name the format with --input-format";
+            refusal = refusal.and(Err(Error::new(ErrorKind::Unsuited, message)));
+        }
         if let (Some(pipe), Some(_)) = (&first_pipe, rules.shard) {
             return Err(Error::usage(format_args!("--shard needs files, and {} is not one", shown(pipe))));
         }

@@ -24,6 +24,8 @@ pub struct Rules {
     pub style: Style,
     pub format: Option<InputFormat>,
     pub fields: Vec<String>,
+    /// Whether the fields were given, and are not the default.
+    pub names_fields: bool,
     pub encoding: Option<&'static Encoding>,
     pub filter: Filter,
     pub record: Record,
@@ -63,6 +65,7 @@ impl Rules {
             style: *style,
             format: *format,
             fields,
+            names_fields: !input.fields.is_empty(),
             encoding,
             filter: Filter::new(include, exclude)?,
             record: match style {

@@ -4,14 +4,11 @@ use std::sync::Arc;
 
 use super::finder::{Finder, is_ascii};
 use super::rules::{Rules, Split};
-use super::stop_words::StopWords;
+use super::stop_words::{BYTES_PER_STOP_WORD, StopWords};
 use super::unicode::Rewriter;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::Text;
-
-/// What a stop word takes beside its bytes: its slot in a table that may be half empty, and its allocation.
-const BYTES_PER_STOP_WORD: usize = 80;
 
 /// Stop words in the form that tokens have.
 pub(super) struct StopSet {

@@ -1,5 +1,7 @@
 //! Tokens that a regular expression finds.
 
+use std::sync::{Arc, Mutex};
+
 use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, PatternID, util::syntax};
@@ -8,33 +10,62 @@ use super::gather::BATCH_KEYS;
 use crate::base::context::Context;
 use crate::base::error::{Error, Result};
 use crate::base::memory::Reservation;
+use crate::base::size::{KIB, MIB};
+use crate::base::sys::lock;
 use crate::base::text::{Span, Text};
 
 /// What one thread's search may grow by before its reservation catches up.
 const HEADROOM: usize = 128 << 10;
+/// An automaton up to this size is built before there is a budget to charge.
+const SMALL: usize = 256 * KIB;
+const LARGEST: usize = 10 * MIB;
+/// Compiling takes up to this many times the size of an automaton: there are two, and a draft.
+const COMPILING: usize = 3;
 
-/// A compiled pattern.
+/// A valid pattern. Clones share its compiled form.
 #[derive(Clone, Debug)]
-pub(super) struct Pattern(Regex);
+pub(super) struct Pattern {
+    source: String,
+    valid_text: bool,
+    compiled: Arc<Mutex<Option<Regex>>>,
+}
 
 impl Pattern {
-    /// Compiles `pattern`. With `valid_text`, one that could match a part of a character is refused.
+    /// Checks `pattern`. With `valid_text`, one that could match a part of a character is refused.
     pub fn new(pattern: &str, valid_text: bool) -> Result<Self> {
-        let config = Regex::config().utf8_empty(false).hybrid_cache_capacity(1 << 20);
-        let built =
-            Regex::builder().configure(config).syntax(syntax::Config::new().utf8(valid_text)).build(pattern);
-        built.map(Self).map_err(|error| match error.syntax_error() {
-            Some(cause) => Error::usage(format_args!("--regex: {cause}")),
-            None => Error::usage(
-                "--regex: the pattern is too large; use smaller counts in {}, or (?-u) for ASCII",
-            ),
+        let pattern = Self { source: pattern.into(), valid_text, compiled: Arc::default() };
+        *lock(&pattern.compiled) = pattern.compile(SMALL)?;
+        Ok(pattern)
+    }
+
+    /// `None` if an automaton would be larger than `limit`.
+    fn compile(&self, limit: usize) -> Result<Option<Regex>> {
+        let config = Regex::config().utf8_empty(false).hybrid_cache_capacity(MIB).nfa_size_limit(Some(limit));
+        let syntax = syntax::Config::new().utf8(self.valid_text);
+        Regex::builder().configure(config).syntax(syntax).build(&self.source).map(Some).or_else(|error| {
+            error.syntax_error().map_or(Ok(None), |cause| Err(Error::usage(format_args!("--regex: {cause}"))))
         })
     }
 
+    /// Compiles in the memory that is free, or else asks for all that a pattern may take.
+    fn compile_within(&self, context: &Context) -> Result<Regex> {
+        let free = context.budget().available() / 8 * 7 / COMPILING;
+        for limit in [free].into_iter().filter(|&free| free < LARGEST).chain([LARGEST]) {
+            let _held = context.budget().reserve(COMPILING * limit, "compiling the pattern")?;
+            if let Some(regex) = self.compile(limit)? {
+                return Ok(regex);
+            }
+        }
+        Err(Error::usage("--regex: the pattern is too large; use smaller counts in {}, or (?-u) for ASCII"))
+    }
+
     pub fn matcher(&self, context: &Context) -> Result<Matcher> {
-        context.reserve_once(self.0.memory_usage(), "the pattern")?;
-        let group = usize::from(self.0.group_info().group_len(PatternID::ZERO) > 1);
-        let (regex, cache, held) = (self.0.clone(), self.0.create_cache(), context.budget().empty());
+        let mut compiled = lock(&self.compiled);
+        let regex = compiled.take().map_or_else(|| self.compile_within(context), Ok)?;
+        *compiled = Some(regex.clone());
+        context.reserve_once(regex.memory_usage(), "the pattern")?;
+        let group = usize::from(regex.group_info().group_len(PatternID::ZERO) > 1);
+        let (cache, held) = (regex.create_cache(), context.budget().empty());
         Ok(Matcher { regex, cache, held, group, spans: Vec::new() })
     }
 }

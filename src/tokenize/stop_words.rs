@@ -6,12 +6,15 @@ use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::base::error::{Error, Result};
-use crate::base::size::{MIB, Size};
-use crate::base::sys::{FileSystem, Mode};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::settings::Settings;
+use crate::base::size::{KIB, MIB, Size};
+use crate::base::sys::Mode;
 
 /// A longer file is a corpus given by mistake.
 const LONGEST_FILE: u64 = 64 * MIB as u64;
+/// What a stop word takes beside its bytes: its slot in a table that may be half empty, and its allocation.
+pub(super) const BYTES_PER_STOP_WORD: usize = 80;
 
 /// Tokens to drop. They are folded and normalized as tokens are.
 ///
@@ -27,17 +30,33 @@ impl StopWords {
         Self(Arc::new(lines.into()))
     }
 
-    /// Reads them from a file of up to 64 MiB, in UTF-8 or in UTF-16 with a BOM.
-    pub fn read(path: impl AsRef<Path>, file_system: &dyn FileSystem) -> Result<Self> {
+    /// Reads them from a file of up to 64 MiB, in UTF-8 or in UTF-16 with a BOM. A list that does not fit the cap
+    /// of `settings` is refused without being held.
+    pub fn read(path: impl AsRef<Path>, settings: &Settings) -> Result<Self> {
         let path = path.as_ref();
         let failed = |cause| Error::io("read the stop words in", path, cause);
-        let file = file_system.open(path, Mode::Read).map_err(failed)?;
+        let file = settings.file_system.open(path, Mode::Read).map_err(failed)?;
         let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&*file);
-        let mut bytes = Vec::new();
-        decoder.take(LONGEST_FILE + 1).read_to_end(&mut bytes).map_err(failed)?;
+        let room = settings.memory.map_or(usize::MAX, |memory| memory.saturating_sub(settings.overhead));
+        let (mut decoder, mut block) = (decoder.take(LONGEST_FILE + 1), Vec::new());
+        let (mut bytes, mut needed) = (Vec::new(), 0);
+        while (&mut decoder).take(16 * KIB as u64).read_to_end(&mut block).map_err(failed)? > 0 {
+            let words = block.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty()).count();
+            needed += 2 * block.len() + words * BYTES_PER_STOP_WORD;
+            if needed <= room {
+                bytes.extend_from_slice(&block);
+            }
+            block.clear();
+        }
         let refuse = |cause: String| Error::data(cause).at(path.display());
-        if bytes.len() as u64 > LONGEST_FILE {
+        if decoder.limit() == 0 {
             return Err(refuse(format!("a file for --stop-words may have up to {}", Size(LONGEST_FILE))));
+        }
+        if needed > room {
+            let cap = (needed + needed / 4 + settings.overhead + 8 * MIB).next_multiple_of(8 * MIB);
+            let cap = Size(cap as u64).as_flag();
+            let message = format_args!("not enough memory for the stop words; --memory {cap} would do");
+            return Err(Error::new(ErrorKind::Memory, message).at(path.display()));
         }
         let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         let text = valid.split('\0').next().unwrap_or_default();
@@ -47,7 +66,7 @@ impl StopWords {
                 "line {line} is not UTF-8 text; save the file for --stop-words as UTF-8"
             )));
         }
-        Ok(Self::new(text))
+        String::from_utf8(bytes).map(Self::new).map_err(Error::data)
     }
 
     /// The lines that are not empty. Joined files leave BOMs at the starts of some.

@@ -151,3 +151,73 @@ fn a_record_past_the_limit_names_a_cap_that_does() {
     refusal.fails(1, &["a.jsonl, line 2"]);
     assert_eq!(sandbox.run(&format!("count a.jsonl --memory {}", advice(&refusal.stderr))).text(), "a\t2\n");
 }
+
+#[test]
+fn doubtful_quotes_have_a_way_out_for_each_meaning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("v.tsv", "id\tword\tpos\n1\t\"\tPUNCT\n2\tHi\tINTJ\n3\t\"\tPUNCT\n");
+    sandbox.run("count v.tsv --field pos").fails(1, &["v.tsv, line 2", "unquoted-tsv", "--input-format csv"]);
+    assert_eq!(
+        sandbox.run("count v.tsv --field pos --input-format unquoted-tsv").text(),
+        "INTJ\t1\nPUNCT\t2\n"
+    );
+    assert_eq!(sandbox.run("count v.tsv --field pos --input-format csv").text(), "PUNCT\t1\n");
+}
+
+#[test]
+fn only_the_extensions_of_text_vouch_for_it() {
+    let sandbox = Sandbox::new();
+    for name in ["d.jl", "d.jsonl.bak", "d.TXT"] {
+        sandbox.write(name, "{\"text\":\"a\"}\n");
+    }
+    sandbox.run("count d.jl").fails(1, &["--input-format jsonl"]);
+    sandbox.run("count d.jsonl.bak").fails(1, &["--input-format jsonl"]);
+    assert_eq!(sandbox.run("count . --include *.txt").text(), "{\"text\":\"a\"}\t1\n");
+    sandbox.run("count d.TXT --field text").fails(1, &["--field", "--input-format"]);
+}
+
+#[test]
+fn stats_replace_no_file_of_the_job() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/a", "a\t1\n");
+    symlink("new", sandbox.path("link")).unwrap();
+    for command in [
+        "count d/a --stats ./d/a",
+        "count d --stats d/a",
+        "count d/* --stats d/a",
+        "count --stop-words d/a --stats d/a",
+        "count d -o new --stats ./new",
+        "count d -o new --stats link",
+        "merge d --stats d/a",
+        "sort d/a --stats d/a",
+        "wordcount d out --stats d/a",
+    ] {
+        sandbox.run(command).fails(2, &["--stats would replace"]);
+    }
+    assert_eq!(sandbox.read("d/a"), b"a\t1\n");
+}
+
+#[test]
+fn no_shard_writes_where_the_others_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/e/a.txt", "a");
+    for flags in ["d -o d/1.tsv", "d -o d/e/1.tsv", "d/e/* -o d/e/1.tsv", ". -o 1.tsv", "d --stats d/1"] {
+        sandbox.run(&format!("count --shard 1/2 {flags}")).fails(2, &["among the input"]);
+    }
+    for flags in ["d -o 1.tsv", "d -o d/.1.tsv", "d --include *.txt -o d/1.tsv", "d/e/*.txt -o d/e/1.tsv"] {
+        sandbox.run(&format!("count --shard 1/2 {flags}")).bytes();
+    }
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn corrupt_parquet_gives_only_an_error() {
+    let (sandbox, mut bytes) =
+        (Sandbox::new(), include_bytes!("../../fixtures/parquet/plain.parquet").to_vec());
+    // In the header of the first page, where the decoder answers damage with a panic.
+    bytes[7] ^= 0xff;
+    sandbox.write("a.parquet", bytes);
+    let outcome = sandbox.run("count a.parquet");
+    outcome.fails(1, &["a.parquet", "corrupt"]);
+    assert_eq!(outcome.stderr.lines().count(), 1, "{}", outcome.stderr);
+}

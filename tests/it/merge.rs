@@ -91,7 +91,7 @@ fn a_row_that_looks_like_a_header_or_json_is_a_row() {
 fn names_the_line_and_the_cause() {
     let far = "a\t1\n".repeat(200_000) + "b\n";
     for (text, line, cause) in [
-        (far.as_str(), 200_001, "no tab"),
+        (far.as_str(), 200_001, "no count"),
         ("a\t1\n\nb\t1,024\n", 3, "\"1,024\""),
         ("a\t1.000\n", 1, "the count \"1.000\""),
         ("[\n{\"token\":\"a\",\"count\":1}\n]\n", 1, "no array"),
@@ -101,6 +101,7 @@ fn names_the_line_and_the_cause() {
         ("a\t18446744073709551616\n", 1, "overflow"),
         ("a\t1\rb\t2\r", 1, "CR"),
         ("      3 a\n", 1, "uniq"),
+        ("a\t1\nb\t\n", 2, "no count"),
         ("word\tfreq\na\t1\n", 1, "header"),
         ("a,1\ntoken,count\nb,1\n", 1, "header"),
         ("token,count\na,1,2\n", 2, "more cells"),
@@ -190,4 +191,14 @@ proptest! {
         let table: String = sums.iter().map(|(key, count)| format!("{key}\t{count}\n")).collect();
         prop_assert!(sandbox.read("out") == table.as_bytes());
     }
+}
+
+#[test]
+fn uniq_rows_that_end_in_a_number_are_not_taken_for_tsv() {
+    let (sandbox, rows) = (Sandbox::new(), "      3 a\t7\n12345678 b\t1\n");
+    sandbox.pipe("merge", rows).fails(1, &["line 1", "uniq", ".tsv"]);
+    sandbox.write("keys.tsv", rows);
+    assert_eq!(sandbox.run("merge keys.tsv").text(), rows);
+    let mixed = format!("{rows}c\t1\n");
+    assert_eq!(sandbox.pipe("merge", &mixed).text(), mixed);
 }

@@ -251,3 +251,18 @@ fn documents_larger_than_memory_are_counted_within_it() {
     let code = if cfg!(debug_assertions) { sandbox.run_measured("count -").1 } else { 0 };
     assert!(peak <= (24 << 20) + code, "{peak} bytes");
 }
+
+#[test]
+fn large_patterns_and_lists_are_refused_with_a_cap_that_holds() {
+    let sandbox = Sandbox::new();
+    sandbox.write("text", "hi");
+    sandbox.write("list", (0..200_000).map(|number| format!("{number}\n")).collect::<String>());
+    for flags in [r"--regex \w{1,100}", r"--regex \w{1,200}", "--stop-words list"] {
+        let refusal = sandbox.run(&format!("count text {flags} --memory 16M"));
+        refusal.fails(1, &["M would do"]);
+        let cap = refusal.stderr.split("--memory ").nth(1).unwrap().split('M').next().unwrap();
+        let (table, peak) = sandbox.run_measured(&format!("count text {flags} --memory {cap}M"));
+        assert_eq!(table, b"hi\t1\n");
+        assert!(peak <= cap.parse::<u64>().unwrap() << 20, "{flags}: {peak} under {cap}M");
+    }
+}

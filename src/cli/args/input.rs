@@ -58,6 +58,7 @@ enum Format {
     Jsonl,
     Csv,
     Tsv,
+    UnquotedTsv,
     Parquet,
     #[value(alias = "wet")]
     Warc,
@@ -129,6 +130,7 @@ impl InputArgs {
                 Format::Jsonl => InputFormat::Jsonl,
                 Format::Csv => InputFormat::Csv,
                 Format::Tsv => InputFormat::Tsv,
+                Format::UnquotedTsv => InputFormat::UnquotedTsv,
                 Format::Parquet => InputFormat::Parquet,
                 Format::Warc => InputFormat::Warc,
                 Format::Tar => InputFormat::Tar,

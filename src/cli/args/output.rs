@@ -15,7 +15,7 @@ use super::settings::{SettingsArgs, WatchArgs};
 pub struct TableArgs {
     /// Write to FILE, whole or not at all; its extension picks the format and compression
     #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    pub output: Option<PathBuf>,
     /// tsv, jsonl, csv, parquet or uniq [default: by the extension of FILE, else tsv]
     #[arg(long, value_parser = |name: &str| name.to_ascii_lowercase().parse::<Format>())]
     format: Option<Format>,
@@ -69,8 +69,21 @@ impl TableArgs {
         input::list(input, self.settings.resolve()?, &not_input)
     }
 
-    /// Fails if rows would be left out, since what one shard drops is missing from the sum of all.
-    pub fn check_for_shard(&self) -> Result<()> {
+    /// Fails if rows would be left out, since what one shard drops is missing from the sum of all, or if
+    /// other shards would find what this one writes among their `input`.
+    pub fn check_for_shard(&self, input: &Input) -> Result<()> {
+        for (flag, path) in
+            [("-o", &self.output), ("--stats", &self.watch.stats), ("--checkpoint", &self.checkpoint)]
+        {
+            if let Some(path) = path
+                && input.covers(path, self.settings.resolve()?)?
+            {
+                return Err(Error::usage(format_args!(
+                    "{flag} {} is among the input, so each --shard would read what the others wrote; write it elsewhere",
+                    path.display()
+                )));
+            }
+        }
         match self.top.map(|_| "--top").or(self.min_count.map(|_| "--min-count")) {
             Some(flag) => Err(Error::usage(format_args!(
                 "--shard cannot go with {flag}, or the merged counts would be wrong: give {flag} to `tallymill merge`"

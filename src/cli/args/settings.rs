@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use tallymill::sys::machine;
-use tallymill::{Codec, Error, Result, Settings, Size};
+use tallymill::{Codec, Error, Input, Result, Settings, Size};
 
 use crate::process::streams::CarefulStreams;
+use crate::side_file;
 
 const MIB: usize = 1 << 20;
 
@@ -113,6 +114,32 @@ pub struct WatchArgs {
     /// Write the job's figures to FILE as JSON
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
+}
+
+impl WatchArgs {
+    /// Fails if `--stats` would replace a file of `input`, or one of the `others` that the job reads or writes.
+    pub fn check_apart_from<'a>(
+        &self,
+        input: &Input,
+        others: impl IntoIterator<Item = &'a PathBuf>,
+        settings: &Settings,
+    ) -> Result<()> {
+        let Some(stats) = self.stats.as_deref().filter(|path| !side_file::is_stream(path)) else {
+            return Ok(());
+        };
+        let is_redirected =
+            ["/dev/stdin", "/dev/stdout"].iter().any(|name| side_file::is_same(stats, name.as_ref()));
+        if is_redirected
+            || others.into_iter().any(|other| side_file::will_be_same(stats, other))
+            || stats.exists() && input.covers(stats, settings.clone())?
+        {
+            return Err(Error::usage(format_args!(
+                "--stats would replace {}, which the job reads or writes; give it a file of its own",
+                stats.display()
+            )));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Args, Clone, Copy, Debug, Default)]

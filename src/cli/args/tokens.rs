@@ -5,9 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use tallymill::jobs::Tokens;
-use tallymill::sys::Disk;
 use tallymill::tokenize::{Fold, Form, Rules, Split, StopWords};
-use tallymill::{Error, Result};
+use tallymill::{Error, Result, Settings};
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Tokens")]
@@ -29,7 +28,7 @@ pub struct TokenArgs {
     normalize: Option<Normalize>,
     /// Drop the tokens listed in FILE, one a line
     #[arg(long, value_name = "FILE")]
-    stop_words: Option<PathBuf>,
+    pub stop_words: Option<PathBuf>,
     /// Drop tokens of fewer than N characters
     #[arg(long, value_name = "N")]
     min_length: Option<usize>,
@@ -70,7 +69,7 @@ fn parse_sizes(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
 }
 
 impl TokenArgs {
-    pub fn resolve(&self) -> Result<Tokens> {
+    pub fn resolve(&self, settings: &Settings) -> Result<Tokens> {
         let split = match self.tokens {
             None => self.regex.clone().map_or(Split::Whitespace, Split::Regex),
             Some(Kind::Whitespace) => Split::Whitespace,
@@ -87,7 +86,7 @@ impl TokenArgs {
             split,
             fold: self.fold()?,
             normalize,
-            stop_words: self.stop_words.as_ref().map(|path| StopWords::read(path, &Disk)).transpose()?,
+            stop_words: self.stop_words.as_ref().map(|path| StopWords::read(path, settings)).transpose()?,
             min_length: self.min_length.unwrap_or(0),
             max_length: self.max_length,
         };

@@ -64,7 +64,7 @@ impl BenchArgs {
         if generated {
             self.input.paths.paths.push(PathBuf::from(bench::GENERATED));
         }
-        let (input, tokens) = (self.input.resolve()?, self.tokens.resolve()?);
+        let (input, tokens) = (self.input.resolve()?, self.tokens.resolve(&tallymill::Settings::default())?);
         if let Some(order) = &self.trial {
             return bench::obey(order, &self.lists, input, tokens, self.cold);
         }

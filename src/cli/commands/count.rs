@@ -31,16 +31,17 @@ pub struct CountArgs {
 impl CountArgs {
     pub fn run(self) -> Result<()> {
         let Self { input: input_args, sample, tokens, table } = self;
+        let (report, input, settings) = (table.report()?, input_args.resolve()?, table.settings.resolve()?);
         if input_args.shard.is_some() {
-            table.check_for_shard()?;
+            table.check_for_shard(&input)?;
         }
-        let (tokens, report, input) = (tokens.resolve()?, table.report()?, input_args.resolve()?);
+        table.watch.check_apart_from(&input, table.output.iter().chain(&tokens.stop_words), &settings)?;
+        let tokens = tokens.resolve(&settings)?;
         let input = sample.map(|size| size.0).into_iter().fold(input, tallymill::Input::sample);
         if input_args.paths.list_inputs {
             return table.list(&input);
         }
         let count = Count { input, tokens, report, checkpoint: table.checkpoint };
-        let settings = table.settings.resolve()?;
         watch(Work::Count, &table.watch, settings, |settings| count.submit(settings)).map(drop)
     }
 }

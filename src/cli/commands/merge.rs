@@ -32,8 +32,9 @@ impl MergeArgs {
         if paths.list_inputs {
             return table.list(&input);
         }
+        let settings = table.settings.resolve()?;
+        table.watch.check_apart_from(&input, &table.output, &settings)?;
         let merge = Merge { input, report, checkpoint: table.checkpoint };
-        watch(Work::Merge, &table.watch, table.settings.resolve()?, |settings| merge.submit(settings))
-            .map(drop)
+        watch(Work::Merge, &table.watch, settings, |settings| merge.submit(settings)).map(drop)
     }
 }

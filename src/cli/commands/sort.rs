@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
 use tallymill::jobs::{Sort, SortKey, SortOrder};
-use tallymill::{Checkpoint, Error, Output, Result, Size};
+use tallymill::{Checkpoint, Error, Input, Output, Result, Size};
 
 use crate::args::settings::{SettingsArgs, WatchArgs, parse_memory};
 use crate::watch::{Work, watch};
@@ -169,6 +169,8 @@ impl SortArgs {
         }
         self.settings.memory = self.settings.memory.or(self.buffer_size);
         self.watch.display.quiet |= self.check;
+        let settings = self.settings.resolve()?;
+        self.watch.check_apart_from(&Input::raw(&self.paths, b'\n'), &self.output, &settings)?;
         let (inputs, checkpoint) = (self.paths, self.checkpoint.map(Checkpoint::new));
         let output = self.output.map_or_else(Output::stdout, Output::file);
         let start = match (self.check, self.merge) {
@@ -177,7 +179,7 @@ impl SortArgs {
             (false, false) => Sort::submit,
         };
         let submit = |settings| start(Sort { inputs, order, output, settings, checkpoint });
-        watch(Work::Sort, &self.watch, self.settings.resolve()?, submit).map(drop)
+        watch(Work::Sort, &self.watch, settings, submit).map(drop)
     }
 
     fn separator(&self) -> Result<Option<u8>> {

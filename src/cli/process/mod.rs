@@ -21,6 +21,16 @@ pub fn tune_allocator() {
     }
 }
 
+/// Keeps quiet about the panics that the library turns into an error about the input.
+pub fn hush_expected_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !tallymill::sys::is_panic_expected() {
+            report(panic);
+        }
+    }));
+}
+
 /// What all threads have used so far.
 pub struct Usage {
     /// The processor time, in the program and in the kernel.

@@ -19,11 +19,11 @@ pub fn is_hidden(name: &[u8]) -> bool {
 }
 
 /// A glob whose `*` stays within one name.
-pub fn parse_glob(pattern: &str) -> Result<Glob, globset::Error> {
-    GlobBuilder::new(pattern).literal_separator(true).build()
+pub fn parse_glob(pattern: &str, any_case: bool) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(pattern).literal_separator(true).case_insensitive(any_case).build()
 }
 
-/// Globs that match the end of a path, from the start of any of its names.
+/// Globs that match the end of a path, from the start of any of its names, in any letter case.
 pub struct Filter {
     include: GlobSet,
     exclude: GlobSet,
@@ -34,7 +34,7 @@ impl Filter {
         let compile = |flag: &str, patterns: &[String]| {
             let anywhere = |pattern: &String| {
                 let pattern = pattern.trim_start_matches("./").trim_matches('/');
-                parse_glob(&format!("**/{pattern}"))
+                parse_glob(&format!("**/{pattern}"), true)
             };
             let globs: Result<Vec<_>, _> = patterns.iter().map(anywhere).collect();
             globs.and_then(GlobSet::new).map_err(|cause| Error::usage(format_args!("{flag}: {cause}")))

@@ -1,5 +1,6 @@
 //! Paths with wildcards, expanded as a shell would.
 
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path};
 
@@ -32,10 +33,14 @@ impl Walk<'_> {
         if descends && rest.is_empty() {
             return Ok(matched);
         }
-        let matcher = parse_glob(&wildcard).map_err(Error::usage)?.compile_matcher();
+        let matcher = parse_glob(&wildcard, false).map_err(Error::usage)?.compile_matcher();
+        let is_visible =
+            |name: &OsStr| !is_hidden(name.as_bytes()) || wildcard.as_bytes()[0] == name.as_bytes()[0];
+        if let Some(name) = self.sought_in(folder).filter(|_| rest.is_empty()) {
+            self.would_read |= is_visible(name) && matcher.is_match(name);
+        }
         for name in self.entries(folder)?.iter() {
-            let path = base.join(name);
-            let visible = !is_hidden(name.as_bytes()) || wildcard.as_bytes()[0] == name.as_bytes()[0];
+            let (path, visible) = (base.join(name), is_visible(name));
             if visible && descends && !path.is_symlink() {
                 matched |= self.glob(&path, pattern)?;
             } else if visible && !descends && matcher.is_match(name) {

@@ -62,6 +62,10 @@ pub struct Walk<'a> {
     files: u64,
     /// The first folder that a job must refuse, though a listing shows it.
     pub refusal: Result<()>,
+    /// The folder and name of a file that need not exist.
+    sought: Option<(Id, &'a OsStr)>,
+    /// Whether a folder or glob would yield that file.
+    pub(super) would_read: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -79,7 +83,31 @@ impl<'a> Walk<'a> {
             mixture: Mixture::default(),
             files: 0,
             refusal: Ok(()),
+            sought: None,
+            would_read: false,
         }
+    }
+
+    /// Whether `paths` yield the file at `path`, or would once it was written.
+    pub fn reaches(rules: &Rules, paths: &[PathBuf], path: &Path) -> bool {
+        let (wanted, mut exists) = (path.metadata().ok().as_ref().map(id), false);
+        let mut visit = |found: Found<'_>| {
+            exists |= wanted.is_some() && found.metadata.map(id) == wanted;
+            Ok(())
+        };
+        let mut walk = Walk::new(rules, &[], &mut visit);
+        let folder = path.with_file_name(".").metadata().ok();
+        walk.sought = folder.as_ref().map(id).zip(path.file_name());
+        for path in paths {
+            // It is for the job to report a path that cannot be read.
+            let _ = walk.path(path);
+        }
+        walk.would_read || exists
+    }
+
+    pub(super) fn sought_in(&self, folder: &Path) -> Option<&'a OsStr> {
+        let (home, name) = self.sought?;
+        (id(&folder.metadata().ok()?) == home).then_some(name)
     }
 
     /// Visits a path as the user gave it.
@@ -143,6 +171,10 @@ impl<'a> Walk<'a> {
             return Err(Error::new(ErrorKind::Io, message));
         }
         self.ancestors.push(id(metadata));
+        if let Some(name) = self.sought_in(path).filter(|name| !is_hidden(name.as_bytes())) {
+            let (path, filter) = (path.join(name), &self.rules.filter);
+            self.would_read |= !filter.excludes(&path) && (included || filter.includes(&path));
+        }
         let length = path.as_os_str().len();
         for name in self.entries(path)?.iter().filter(|name| !is_hidden(name.as_bytes())) {
             self.rules.context.check_cancelled()?;

@@ -10,6 +10,7 @@ use super::window::Cuts;
 use crate::base::error::{Error, Result};
 use crate::base::size::KIB;
 use crate::base::text::Text;
+use crate::input::InputFormat;
 use crate::input::buffer::Fields;
 use crate::input::decode::Lookahead;
 use crate::input::origin::count_lines;
@@ -17,12 +18,21 @@ use crate::input::rules::Rules;
 
 /// The header is sought in this much of a file, and then in this much.
 const HEADS: [usize; 2] = [4 * KIB, 512 * KIB];
+/// A title that holds the field's name is told from the header if they are within this many lines.
+const MOST_TITLES: usize = 20;
 
 #[derive(Clone, Copy)]
 struct Dialect {
     separator: u8,
+    quotes: Quotes,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Quotes {
+    Strict,
     /// Many tab-separated files quote nothing, so there a quote that is not closed is text.
-    lenient: bool,
+    Lenient,
+    Text,
 }
 
 #[derive(Clone, Default)]
@@ -78,9 +88,10 @@ impl Dialect {
     #[inline]
     fn quoted_cell(self, bytes: &[u8], at: usize, whole: bool) -> Result<Option<(Cell, usize)>, Unended> {
         let open = after_spaces(bytes, at);
-        if bytes.get(open) != Some(&b'"') {
+        if bytes.get(open) != Some(&b'"') || self.quotes == Quotes::Text {
             return Ok(None);
         }
+        let lenient = self.quotes == Quotes::Lenient;
         let mut from = open + 1;
         while let Some(close) = memchr(b'"', &bytes[from..]).map(|close| from + close) {
             if bytes.get(close + 1) == Some(&b'"') {
@@ -92,10 +103,10 @@ impl Dialect {
                 return Ok(Some((Cell { range: open + 1..close, quoted: true }, end)));
             }
             // As in `"Hello" she said`, unless the quote belongs to a later row.
-            let is_text = self.lenient || next_line(&bytes[..close], open).is_none();
+            let is_text = lenient || next_line(&bytes[..close], open).is_none();
             return if is_text { Ok(None) } else { Err(Unended::Unclosed(open)) };
         }
-        match (whole, self.lenient) {
+        match (whole, lenient) {
             (false, _) => Err(Unended::Incomplete),
             (true, false) => Err(Unended::Unclosed(open)),
             (true, true) => Ok(None),
@@ -138,17 +149,26 @@ pub struct Csv {
 
 impl Csv {
     /// Consumes the header and whatever is above it, and says how many lines that was.
-    pub fn read_header(source: &mut Lookahead, is_tsv: bool, rules: &Rules) -> Result<(Self, u64)> {
+    pub fn read_header(source: &mut Lookahead, format: InputFormat, rules: &Rules) -> Result<(Self, u64)> {
         // Of separators that give as many columns, the last is taken.
-        let separators = if is_tsv { b"|;,\t" } else { b"|\t;," };
-        let dialects = separators.map(|separator| Dialect { separator, lenient: is_tsv });
+        let (separators, quotes): (&[u8], _) = match format {
+            InputFormat::Tsv => (b"|;,\t", Quotes::Lenient),
+            InputFormat::UnquotedTsv => (b"\t", Quotes::Text),
+            _ => (b"|\t;,", Quotes::Strict),
+        };
+        let dialects: Vec<_> = separators.iter().map(|&separator| Dialect { separator, quotes }).collect();
         for size in HEADS {
             let head = source.peek(size)?;
             let whole = head.len() < size;
-            let header = line_starts(head).find_map(|at| {
+            let header_at = |at| {
                 let headers =
                     dialects.iter().filter_map(|&dialect| Self::under(dialect, head, at, whole, rules));
                 headers.max_by_key(|(csv, _)| csv.width).map(|(csv, end)| (csv, at, end))
+            };
+            let header = line_starts(head).find_map(header_at).map(|first| {
+                let below = line_starts(head).skip_while(|&at| at < first.2).take(MOST_TITLES);
+                let next = below.filter_map(header_at).next();
+                next.filter(|(csv, at, end)| csv.has_title(head, first.1, *at..*end)).unwrap_or(first)
             });
             let header = header
                 .map(|(csv, at, end)| csv.check_is_header(head, at, rules).map(|()| (csv, end)))
@@ -163,10 +183,31 @@ impl Csv {
         source.soundness()?;
         // The header is likely the first of the top rows that is as wide as any.
         let head = source.peek(HEADS[1])?;
-        let rows =
-            line_starts(head).take(4).flat_map(|at| dialects.map(|dialect| dialect.filled(head, at).0));
+        let rows = line_starts(head)
+            .take(4)
+            .flat_map(|at| dialects.iter().map(move |dialect| dialect.filled(head, at).0));
         let names = rows.min_by_key(|names| std::cmp::Reverse(names.len())).unwrap_or_default();
         Err(lacks_any(&names, rules))
+    }
+
+    /// Whether the line at `title`, though it holds the fields too, only stands above this `header`: it starts in
+    /// the first column, no line from there on has as many names, and the table goes on below.
+    fn has_title(&self, head: &[u8], title: usize, header: Range<usize>) -> bool {
+        let cells = |at| self.dialect.names(head, at, true).map_or(Vec::new(), |(cells, _)| cells);
+        let is_name = |cell: &&String| cell.contains(char::is_alphabetic);
+        let names = |at| self.dialect.filled(head, at).0.iter().filter(is_name).count();
+        let mut above = line_starts(head).skip_while(|&at| at < title).take_while(|&at| at < header.start);
+        cells(title).first().is_some_and(|cell| !cell.is_empty())
+            && names(header.start) > 1
+            && above.all(|at| names(at) < names(header.start))
+            && line_starts(head).find(|&at| at >= header.end).is_none_or(|at| cells(at).len() > 1)
+    }
+
+    /// Whether a quoted `cell`, in a row of `width` cells, may as well be two bare quotes and what lies between.
+    fn is_doubtful(&self, cell: &[u8], width: usize) -> bool {
+        let (spans_cells, spans_rows) =
+            (cell.contains(&self.dialect.separator), next_line(cell, 0).is_some());
+        if spans_rows { spans_cells || self.width == 1 } else { spans_cells && width < self.width }
     }
 
     /// Refuses a row of data in which a value happens to be the name of the field. Such a row lies inside a
@@ -186,7 +227,8 @@ impl Csv {
         let Some(names) = top else { return Ok(()) };
         let (line, error) = (count_lines(&head[..start], b'\n') + 1, lacks_any(&names, rules));
         let message = format_args!(
-            "{error} (line {line} holds that name, but is under a row as wide, so is not the header)"
+            "{error} (line {line} holds that name, but is under a row as wide, so is not the header; if that row is a \
+             title, delete it or put an empty row under it)"
         );
         Err(Error::new(error.kind(), message))
     }
@@ -231,6 +273,7 @@ impl Syntax for Csv {
 
     fn parse(&self, piece: Text<'_>, out: &mut Fields, complain: Complain<'_>) -> Result<()> {
         let (mut at, mut cells) = (0, vec![Cell::default(); self.columns.len()]);
+        let mut quoted = Vec::new();
         while let Some(&first) = piece.get(at) {
             if matches!(first, b'\n' | b'\r') {
                 at += 1;
@@ -245,9 +288,18 @@ impl Syntax for Csv {
                 {
                     *wanted = cell.clone();
                 }
+                if cell.quoted && self.dialect.quotes == Quotes::Lenient && column < self.width {
+                    quoted.push(cell.range);
+                }
                 column += 1;
             });
+            let doubtful = quoted.drain(..).any(|cell| self.is_doubtful(&piece[cell], column));
             match end {
+                Ok(_) if doubtful => complain(
+                    at,
+                    &"two quotes may be text, or enclose one cell that spans others; give --input-format \
+                      unquoted-tsv if quotes are text, or --input-format csv if they enclose cells",
+                )?,
                 Ok(_) if too_wide => complain(
                     at,
                     &format_args!(

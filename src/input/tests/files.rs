@@ -36,6 +36,10 @@ pub fn forms() -> Vec<&'static str> {
 
 /// The records of a file of this form.
 pub fn records(form: &str, documents: &[String]) -> Vec<String> {
+    if form == "tsv" {
+        // A quoted cell with tabs and line breaks could as well be rows with bare quotes.
+        return documents.iter().map(|text| text.replace('\t', " ")).collect();
+    }
     if !form.starts_with("txt") {
         return documents.to_vec();
     }
@@ -96,9 +100,9 @@ pub fn archive(kind: &str, members: &[(String, Vec<u8>)]) -> Vec<u8> {
 pub fn encode(form: &str, documents: &[String]) -> Vec<u8> {
     let each = |spell: &dyn Fn(&String) -> String| documents.iter().map(spell).collect::<String>();
     let object = |text: &String| json!({"meta": {"text": [1.5, null]}, "text": text, "id": 7});
-    let table = |gap: char| {
+    let table = |gap: char, tab: &str| {
         format!("id{gap}text{gap}more\r\n")
-            + &each(&|text| format!("1{gap}\"{}\"{gap}x\r\n", text.replace('"', "\"\"")))
+            + &each(&|text| format!("1{gap}\"{}\"{gap}x\r\n", text.replace('"', "\"\"").replace('\t', tab)))
     };
     let warc = |kind: &str, body: &str| {
         format!("WARC/1.0\r\nWARC-Type: {kind}\r\nContent-Length: {}\r\n\r\n{body}\r\n\r\n", body.len())
@@ -108,8 +112,8 @@ pub fn encode(form: &str, documents: &[String]) -> Vec<u8> {
         (_, "jsonl") => each(&|text| format!("{}\n", object(text))).into(),
         ("pretty", _) => each(&|text| format!("{:#}\n", object(text))).into(),
         ("array", _) => serde_json::to_vec(&documents.iter().map(object).collect::<Vec<_>>()).unwrap(),
-        (_, "csv") => table(',').into(),
-        (_, "tsv") => table('\t').into(),
+        (_, "csv") => table(',', "\t").into(),
+        (_, "tsv") => table('\t', " ").into(),
         (_, "wet") => each(&|text| warc("metadata", "WARC/1.0") + &warc("conversion", text)).into(),
         (inner, "utf16") => {
             let text = format!("\u{feff}{}", String::from_utf8(encode(inner, documents)).unwrap());

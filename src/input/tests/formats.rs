@@ -42,6 +42,26 @@ fn csv_dialects() {
 }
 
 #[test]
+fn a_title_is_not_the_header() {
+    for title in ["Text;\r\n", "Text\n", "Text\nMarch\n\n", "Text;2026\n\n"] {
+        gives("a.csv", format!("{title}id;text\r\n1;good day\r\n"), &[], &["good day"]);
+    }
+    gives("a.csv", ",text\n0,a\nb,text\n2,c\n", &[], &["a", "text", "c"]);
+    gives("a.csv", "text,kind\na,text\nb,c\n", &[], &["a", "b"]);
+    gives("a.csv", "text\ntext; a\nb\n", &[], &["text; a", "b"]);
+    refuses("a.csv", "Exported;2024-03-01\nid;text\n1;a\n", "title, delete it");
+    refuses("a.csv", "Text;2024-03-01\nid;text\n1;a\n", "title, delete it");
+}
+
+#[test]
+fn quotes_in_tsv_never_swallow_cells() {
+    gives("a.tsv", "id\ttext\n1\t\"a\nb\"\n2\t\"c\td\"\n", &[], &["a\nb", "c\td"]);
+    for rows in ["id\ttext\n1\t\"\n2\t\"\n", "a\tb\ttext\n\"\t\"\tx\n", "text\n\"\nHi\n\"\n"] {
+        refuses("a.tsv", rows, "line 2: two quotes");
+    }
+}
+
+#[test]
 fn warc_records() {
     let record = |kind: &str, length: usize| {
         format!("WARC/1.0\r\nwarc-type: {kind}\r\nContent-Length: {length}\r\n\r\nab c\r\n\r\n")

@@ -67,11 +67,11 @@ fn a_loss_is_counted_once_however_often_the_job_resumes() {
 fn identity_follows_files_and_options_but_not_skip_bad() {
     let folder = Folder::new();
     let identity = |input: &Input| open(input, Framing::default(), SMALL, 1).unwrap().0.identity();
-    let input = folder.input("a.txt", "one");
+    let input = folder.input("a.jsonl", "one");
     let first = identity(&input).unwrap();
     assert_eq!(identity(&input.clone().skip_bad(true)).unwrap(), first);
     assert_ne!(identity(&input.clone().fields(["body"])).unwrap(), first);
-    assert_ne!(identity(&folder.input("a.txt", "other")).unwrap(), first);
+    assert_ne!(identity(&folder.input("a.jsonl", "other")).unwrap(), first);
     assert!(identity(&Input::new(["-"])).unwrap_err().to_string().contains("standard input"));
 }
 

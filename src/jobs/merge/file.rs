@@ -11,6 +11,8 @@ use crate::{Chunk, Context, Emitter, Error, Result, Span, Text};
 const BOM: &[u8] = "\u{feff}".as_bytes();
 /// A header may have this many lines of titles above it.
 const MOST_TITLES: usize = 20;
+const ALL_UNIQ: &str = "every row is in the uniq format, which cannot be merged; if the keys do start with padded \
+                        numbers, name the file .tsv";
 
 /// What the lines so far say about a file.
 #[derive(Clone, Default)]
@@ -19,6 +21,10 @@ struct Known {
     titles: usize,
     /// What is wrong with the first title, unless a header follows.
     headless: Option<Error>,
+    /// A header, a row or the file's name has shown that it is not in the uniq format.
+    not_uniq: bool,
+    /// The refusal of the file, unless that is shown.
+    as_uniq: Option<Error>,
 }
 
 #[derive(Clone)]
@@ -52,7 +58,7 @@ impl FileReader {
         self.rows.keys.clear();
         self.rows.values.clear();
         loop {
-            if let Some(layout) = self.known.layout {
+            if let Some(layout) = self.known.layout.filter(|_| self.known.not_uniq) {
                 lines = &lines[layout.quick_rows(text, lines, &mut self.rows)..];
             }
             let Some(line) = lines.split_off_first() else {
@@ -67,7 +73,16 @@ impl FileReader {
             };
             let line = &text[line.range()];
             match self.unusual(line, chunk) {
-                Ok(Line::Row(numbers)) => out.emit(&self.key[..], numbers)?,
+                Ok(Line::Row(numbers)) => {
+                    let known = &mut self.known;
+                    known.not_uniq = known.not_uniq
+                        || !starts_as_uniq(line)
+                        || Format::of(chunk.path) == Some(Format::Tsv);
+                    if !known.not_uniq && line.starts_with(b" ") {
+                        known.as_uniq.get_or_insert_with(|| Error::data(ALL_UNIQ).at(place()));
+                    }
+                    out.emit(&self.key[..], numbers)?;
+                }
                 Ok(Line::Title) => {
                     self.known.headless.get_or_insert_with(|| not_a_table(line).at(place()));
                 }
@@ -80,7 +95,8 @@ impl FileReader {
     /// Ends the file.
     pub fn end(&mut self) -> Result<()> {
         self.key.reset();
-        std::mem::take(&mut self.known).headless.map_or(Ok(()), Err)
+        let Known { headless, not_uniq, as_uniq, .. } = std::mem::take(&mut self.known);
+        headless.or(as_uniq.filter(|_| !not_uniq)).map_or(Ok(()), Err)
     }
 
     #[inline(never)]
@@ -123,7 +139,7 @@ impl FileReader {
     fn header(&mut self, line: &[u8], chunk: &Chunk<'_>) -> Result<bool> {
         let named_csv = Format::of(chunk.path) == Some(Format::Csv);
         let Some(layout) = Layout::under(line, named_csv) else { return Ok(false) };
-        self.known = Known { layout: Some(layout), ..Known::default() };
+        self.known = Known { layout: Some(layout), not_uniq: true, ..Known::default() };
         self.agreement.check(chunk.path, layout.has_docs(), &self.context).map(|()| true)
     }
 }
@@ -134,6 +150,13 @@ enum Line {
     Title,
     /// A header, or a line with no content.
     Other,
+}
+
+/// Whether `line` starts with a number, padded to seven columns, and a space.
+fn starts_as_uniq(line: &[u8]) -> bool {
+    let padding = line.iter().take_while(|&&byte| byte == b' ').count();
+    let end = padding + line[padding..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    (end == 7 || end > 7 && padding == 0) && line.get(end) == Some(&b' ')
 }
 
 fn not_a_table(line: &[u8]) -> Error {

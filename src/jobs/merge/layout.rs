@@ -72,9 +72,14 @@ impl Layout {
     pub fn parse(self, line: &[u8], key: &mut Vec<u8>, budget: &Budget) -> Result<Numbers> {
         match self {
             Self::Tsv { docs } => {
+                let lack = if docs {
+                    "count or no docs: a row is KEY<TAB>COUNT<TAB>DOCS"
+                } else {
+                    "count: a row is KEY<TAB>COUNT"
+                };
                 let cell = |rest, name| match last_cell(rest) {
                     Some((rest, cell)) => Ok((rest, number::parse(cell, name)?)),
-                    None => Err(Error::data(format_args!("{} has no tab before its {name}", quoted(line)))),
+                    None => Err(Error::data(format_args!("{} has no {lack}", quoted(line)))),
                 };
                 let line = line.trim_ascii_end();
                 let docs = docs.then(|| cell(line, "docs")).transpose()?;

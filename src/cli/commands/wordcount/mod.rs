@@ -11,7 +11,7 @@ use clap::Args;
 use log::Log;
 use properties::Properties;
 use tallymill::jobs::WordCount;
-use tallymill::{Checkpoint, Error, Result};
+use tallymill::{Checkpoint, Error, Input, Result};
 
 use crate::args::settings::{SettingsArgs, WatchArgs};
 use crate::watch::{Work, watch_with};
@@ -75,15 +75,15 @@ impl WordCountArgs {
         let properties = self.properties()?;
         let job = translate::job(&properties, inputs, output.as_os_str())?;
         translate::tune(&properties, &mut self.settings)?;
+        let settings = self.settings.resolve()?;
+        self.watch.check_apart_from(&Input::new(&job.inputs), self.conf.iter().chain([output]), &settings)?;
         let checkpoint = self.checkpoint.map(Checkpoint::new);
         let submit = |settings| WordCount { settings, checkpoint, ..job }.submit();
 
         let mut log = Log::new(self.watch.display);
         // Hadoop's log takes the place of the bar and the summary.
         self.watch.display.quiet = true;
-        let ended = watch_with(Work::Count, &self.watch, self.settings.resolve()?, submit, |stats| {
-            log.progress(stats)
-        });
+        let ended = watch_with(Work::Count, &self.watch, settings, submit, |stats| log.progress(stats));
         log.end(ended.as_ref());
         ended.map(drop)
     }

@@ -5,7 +5,6 @@ mod footer;
 mod pages;
 
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 pub use footer::Shared;
@@ -14,6 +13,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use super::window::Limit;
 use super::{Body, Cutter, Piece};
 use crate::base::error::{Error, Result};
+use crate::base::sys::panics::expecting_panic;
 use crate::input::Style;
 use crate::input::buffer::Workspace;
 use crate::input::decode::{Progress, Stored};
@@ -25,7 +25,7 @@ use pages::{Pages, ParquetFile, worded};
 
 /// The crate asserts some things that damage makes untrue.
 fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(Error::data("the file is corrupt")))
+    expecting_panic(read).unwrap_or_else(|| Err(Error::data("the file is corrupt")))
 }
 
 fn parquet_file(stored: Stored, rules: &Rules) -> Arc<ParquetFile> {
