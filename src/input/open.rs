@@ -157,7 +157,9 @@ fn range(
     let window = |mut stored: Stored| {
         if stored.position == 0 && !matches!(rules.style, Style::Raw(_)) {
             let mut start = Lookahead::new(stored.aside().slice(0..3), &rules.context);
-            stored.position = if start.fill_buf()? == "\u{feff}".as_bytes() { 3 } else { 0 };
+            if start.fill_buf()? == "\u{feff}".as_bytes() {
+                stored.skip(3);
+            }
         }
         let mark = Mark::Byte(stored.file.clone(), stored.position);
         let origin = Origin { path: split.path.clone(), mark, terminator: rules.terminator() };

@@ -58,7 +58,7 @@ impl<'a> Ranges<'a> {
         while let Some(Reverse((mark, source))) = self.heap.pop() {
             self.refill(source)?;
             starts[source] = mark.position;
-            bytes += mark.raw_bytes;
+            bytes = mark.raw_bytes.saturating_add(bytes);
             if bytes >= self.size && mark.key > range.lower {
                 range.upper = Some(mark.key.clone());
                 self.next = Some(KeyRange { lower: mark.key, upper: None, starts });

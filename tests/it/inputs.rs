@@ -221,3 +221,16 @@ fn corrupt_parquet_gives_only_an_error() {
     outcome.fails(1, &["a.parquet", "corrupt"]);
     assert_eq!(outcome.stderr.lines().count(), 1, "{}", outcome.stderr);
 }
+
+#[test]
+fn a_bom_and_a_line_longer_than_a_range_are_counted_once() {
+    let sandbox = Sandbox::new();
+    let line = "a".repeat(9 << 20);
+    sandbox.write("long.txt", format!("\u{feff}b\n{line}\nb\n"));
+    for flags in ["--tokens lines", "--record paragraph --ngrams 1", "--tokens whitespace"] {
+        assert!(
+            sandbox.run(&format!("count long.txt {flags}")).text() == format!("{line}\t1\nb\t2\n"),
+            "{flags}"
+        );
+    }
+}

@@ -129,6 +129,11 @@ impl Stored {
         Ok(None)
     }
 
+    /// Passes over `bytes`, or all that it has: the reader of a range in which no record starts has none.
+    pub fn skip(&mut self, bytes: u64) {
+        self.position = (self.position + bytes).min(self.end);
+    }
+
     /// Whether it reads up to the end of the file.
     pub fn ends_file(&self) -> bool {
         self.size.is_none_or(|size| size == self.end)
