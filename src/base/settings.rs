@@ -119,7 +119,8 @@ impl Sizing {
             ceiling,
             threads,
             temp_dirs: if given.is_empty() { vec![machine::default_temp_dir()] } else { given.clone() },
-            block_size: settings.block_size.unwrap_or((share / 256).clamp(4 * KIB, 64 * KIB)),
+            // Small enough that a thousand runs merge in one pass.
+            block_size: settings.block_size.unwrap_or((share / 2048).clamp(4 * KIB, 64 * KIB)),
             chunk_size: (share / 64).clamp(16 * KIB, 256 * KIB),
         })
     }

@@ -8,6 +8,7 @@ use super::Shuffle;
 use super::merging::{Layout, Merge, Progress, Worker};
 use crate::base::context::Context;
 use crate::base::error::Result;
+use crate::base::memory;
 use crate::base::sys::lock;
 use crate::base::text::{PADDING, Text};
 use crate::contract::combiner::{Combiner, Uncombined};
@@ -49,6 +50,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
             inputs.truncate(layout.fan_in);
         };
         let _held = self.context.budget().reserve(layout.memory, "merging runs")?;
+        memory::trim();
 
         let passes = inputs.iter().map(|run| run.passes + 1).max().unwrap_or(1);
         let (mut sink, shape) = (Appender(self.store.begin(passes)?), Arc::new(Mutex::new(Shape::default())));
@@ -64,6 +66,8 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
                 .run(&mut workers, &mut sink)?;
         }
         let merged = Arc::new(sink.0.finish(*lock(&shape))?);
+        drop(workers);
+        memory::trim();
         self.context.meters().fan_in.raise_to(inputs.len() as u64);
 
         let mut runs = lock(&self.runs);

@@ -8,7 +8,7 @@ use super::merging::{Layout, Merge, Progress, Worker};
 use super::passes::{shapes, sources};
 use super::threads::parallel;
 use crate::base::error::Result;
-use crate::base::memory::Reservation;
+use crate::base::memory::{self, Reservation};
 use crate::base::sys::lock;
 use crate::base::text::Text;
 use crate::contract::combiner::Combiner;
@@ -71,6 +71,9 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
                     .merge_passes
                     .raise_to(runs.iter().map(|run| u64::from(run.passes) + 1).max().unwrap_or(0));
                 let _held = context.budget().reserve(layout.memory, "merging")?;
+                if !runs.is_empty() {
+                    memory::trim();
+                }
                 return Ok(LastMerge { sources: [sources(&runs), tables].concat(), layout, _held });
             };
             let progress = Progress { entries: self.progress().entries, ..Progress::default() };
@@ -94,6 +97,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
             worker.reducer.setup(context)?;
             workers.push(worker);
         }
+        let spilled = self.has_runs();
         let LastMerge { mut sources, layout, _held } = self.prepare(keeper)?;
         let (combiner, progress) = (&*self.combiner, self.progress());
         Merge { context, sources: &sources, layout: &layout, combiner, progress }.run(&mut workers, sink)?;
@@ -105,6 +109,9 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
             Ok(())
         })?;
         self.close();
+        if spilled {
+            memory::trim();
+        }
         Ok(())
     }
 
