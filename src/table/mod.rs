@@ -162,7 +162,9 @@ impl<V: Value> Table<V> {
         let kept = Slots::<V>::bytes(old / 2).next_multiple_of(2 * MIB).min(Slots::<V>::bytes(old));
         let beside = kept + self.arena.limit();
         let possible = allowed.saturating_sub(beside + sort::working_memory(2 * old)) / size_of::<Entry<V>>();
-        let count = (4 * old).min(possible).min(self.balanced_slots(allowed));
+        // A large table grows more warily: slots that stay empty still cost their pages.
+        let factor = if Slots::<V>::bytes(old) < 64 * MIB { 4 } else { 2 };
+        let count = (factor * old).min(possible).min(self.balanced_slots(allowed));
         if count < old + old / 4 || !self.share.hold(footprint::<V>(count, beside)) {
             return Ok(false);
         }
