@@ -1,6 +1,7 @@
 //! The jobs that come ready-made.
 
 mod count;
+mod masks;
 mod merge;
 mod report;
 mod sort;

@@ -8,14 +8,13 @@ use std::hint::select_unpredictable;
 
 use super::field::{ONES, skip_blanks};
 use crate::Text;
+use crate::jobs::masks::{SHORT, first_bytes};
 use crate::key::{Decode, Encode};
 
 /// All of zero, and of anything that is not a number.
 const ZERO: u8 = 0x80;
 /// The first byte when the count of whole digits does not fit it, and follows as an integer.
 const HUGE: u8 = 0xff;
-/// The most digits, with their point, that are converted in registers.
-const SHORT: usize = 15;
 
 /// Appends the number that `text` opens with, with every byte exclusive-ored with `flip`.
 #[inline(always)]
@@ -35,15 +34,6 @@ pub(super) fn put(text: Text<'_>, flip: u8, out: &mut Vec<u8>) {
 /// Does what [`put_long`] does if the number is [`SHORT`], with no branch on its length, and says whether it was.
 #[inline(always)]
 fn put_short(text: Text<'_>, flip: u8, signed: u8, out: &mut Vec<u8>) -> bool {
-    const MASKS: [u128; SHORT + 1] = {
-        let (mut masks, mut count) = ([0; SHORT + 1], 0);
-        while count <= SHORT {
-            masks[count] = (1 << (8 * count)) - 1;
-            count += 1;
-        }
-        masks
-    };
-    let first = |count: usize| MASKS[count & SHORT];
     let values = u128::from_le_bytes(*text.load(0)) ^ (ONES * u128::from(b'0'));
     let not_digits = (((values & (ONES * 0x7f)) + ONES * (0x80 - 10)) | values) & ONES << 7;
     let offset = |marks: u128| (marks.trailing_zeros() as usize / 8).min(text.len());
@@ -53,13 +43,13 @@ fn put_short(text: Text<'_>, flip: u8, signed: u8, out: &mut Vec<u8>) -> bool {
     if end > SHORT {
         return false;
     }
-    let digits = values & first(whole) | (values & first(end)) >> 8 & !first(whole);
+    let digits = values & first_bytes(whole) | (values & first_bytes(end)) >> 8 & !first_bytes(whole);
     let count = 16 - digits.leading_zeros() as usize / 8;
     if count == 0 {
         out.push(ZERO ^ flip);
         return true;
     }
-    let raised = digits + (ONES & first(count));
+    let raised = digits + (ONES & first_bytes(count));
     let packed = pack(raised as u64) | pack((raised >> 64) as u64) << 32;
     let mut code = [(ZERO + 1 + whole as u8) ^ signed; 9];
     code[1..].copy_from_slice(&(packed ^ u64::from_ne_bytes([signed; 8])).to_le_bytes());

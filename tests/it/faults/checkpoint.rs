@@ -67,19 +67,19 @@ fn a_folder_serves_one_job_and_keeps_the_files_of_others() {
     assert_eq!(sandbox.list("kept"), foreign);
 }
 
-/// Enough records to end several epochs at 16 MiB, and then a malformed one.
-fn stopped_by_a_bad_record() -> (Sandbox, Vec<u8>) {
-    let sandbox = Sandbox::new();
-    let words: Vec<_> = (0..40_000).map(|word| format!("{word:0>900}")).collect();
+/// Writes `a.jsonl`: enough records to end several epochs at 16 MiB, and then a malformed one. Returns the counts.
+fn write_records(sandbox: &Sandbox, distinct: usize) -> Vec<u8> {
+    let words: Vec<_> = (0..40_000).map(|word| format!("{:0>900}", word % distinct)).collect();
     let records: String = words.iter().map(|word| format!("{{\"text\":\"{word}\"}}\n")).collect();
     sandbox.write("a.jsonl", records + "{\"text\":\n");
-    sandbox.run("count a.jsonl --memory 16M --threads 1 --checkpoint kept").fails(1, &["a.jsonl"]);
-    (sandbox, naive_count(words.join(" ").as_bytes()))
+    naive_count(words.join(" ").as_bytes())
 }
 
 #[test]
 fn changes_are_refused_but_for_settings_and_skipping() {
-    let (sandbox, expected) = stopped_by_a_bad_record();
+    let sandbox = Sandbox::new();
+    let expected = write_records(&sandbox, 40_000);
+    sandbox.run("count a.jsonl --memory 16M --threads 1 --checkpoint kept").fails(1, &["a.jsonl"]);
     sandbox.run("count a.jsonl --checkpoint kept --fold-case").fails(1, &["kept", "--fold-case"]);
     sandbox.run("count a.jsonl --checkpoint kept --field body").fails(1, &["kept", "body"]);
     sandbox.pipe("count --checkpoint kept", "a").fails(2, &["--checkpoint"]);
@@ -104,13 +104,11 @@ fn a_checkpoint_of_format_1_resumes() {
         sandbox.write(&format!("kept/{name}"), fs::read(fixture.join("checkpoint-1").join(name)).unwrap());
     }
     // What `fixtures/README.md` says that it was made from.
-    let words: Vec<_> = (0..40_000).map(|word| format!("{:0>900}", word % 20_000)).collect();
-    let records: String = words.iter().map(|word| format!("{{\"text\":\"{word}\"}}\n")).collect();
-    let input = sandbox.write("a.jsonl", records + "{\"text\":\n");
+    let (expected, input) = (write_records(&sandbox, 20_000), sandbox.path("a.jsonl"));
     let stamp = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000);
     fs::File::options().write(true).open(input).unwrap().set_modified(stamp).unwrap();
 
     let counts = sandbox.run("count a.jsonl --checkpoint kept --skip-bad --stats s").bytes();
-    assert!(counts == naive_count(words.join(" ").as_bytes()));
+    assert!(counts == expected);
     assert!(sandbox.json("s")["resumed_bytes"].as_u64().unwrap() > 0);
 }

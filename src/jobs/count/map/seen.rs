@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use crate::jobs::masks::{SHORT, first_bytes};
 use crate::tokenize::Buffer;
 use crate::{Budget, PADDING, Result, Span, Text};
 
@@ -11,8 +12,6 @@ const ROUND: usize = 256;
 const FIRST_SLOTS: usize = 4 * ROUND;
 /// Up to this many slots stay in a near cache, where a collision costs more than a spare slot.
 const NEAR_SLOTS: usize = 1 << 13;
-/// A key up to this long lies in its slot.
-const SHORT: usize = 15;
 /// The top byte of `Key::high` for any other key.
 const LONG: u64 = 0xFF << 56;
 
@@ -247,15 +246,7 @@ impl Key {
     /// Of no use for a long key.
     #[inline(always)]
     fn short(key: Text<'_>) -> Self {
-        static MASKS: [u128; SHORT + 1] = {
-            let (mut masks, mut length) = ([0; SHORT + 1], 0);
-            while length <= SHORT {
-                masks[length] = (1 << (8 * length)) - 1;
-                length += 1;
-            }
-            masks
-        };
-        let bytes = u128::from_le_bytes(*key.load(0)) & MASKS[key.len() & SHORT];
+        let bytes = u128::from_le_bytes(*key.load(0)) & first_bytes(key.len());
         Self { low: bytes as u64, high: (bytes >> 64) as u64 | ((key.len() & SHORT) as u64) << 56 }
     }
 
