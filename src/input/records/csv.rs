@@ -20,6 +20,9 @@ use crate::input::rules::Rules;
 const HEADS: [usize; 2] = [4 * KIB, 512 * KIB];
 /// A title that holds the field's name is told from the header if they are within this many lines.
 const MOST_TITLES: usize = 20;
+/// A header that starts further down must fit one line: stray quotes can make each line the start of a row that
+/// runs through all the rest.
+const WRAPPED_WITHIN: usize = 2 * MOST_TITLES;
 
 #[derive(Clone, Copy)]
 struct Dialect {
@@ -160,7 +163,10 @@ impl Csv {
         for size in HEADS {
             let head = source.peek(size)?;
             let whole = head.len() < size;
+            let deep = line_starts(head).nth(WRAPPED_WITHIN).unwrap_or(head.len());
             let header_at = |at| {
+                let line = next_line(head, at).filter(|_| at >= deep);
+                let (head, whole) = line.map_or((head, whole), |end| (&head[..end], false));
                 let headers =
                     dialects.iter().filter_map(|&dialect| Self::under(dialect, head, at, whole, rules));
                 headers.max_by_key(|(csv, _)| csv.width).map(|(csv, end)| (csv, at, end))
@@ -199,7 +205,8 @@ impl Csv {
         let mut above = line_starts(head).skip_while(|&at| at < title).take_while(|&at| at < header.start);
         cells(title).first().is_some_and(|cell| !cell.is_empty())
             && names(header.start) > 1
-            && above.all(|at| names(at) < names(header.start))
+            && above.by_ref().take(WRAPPED_WITHIN).all(|at| names(at) < names(header.start))
+            && above.next().is_none()
             && line_starts(head).find(|&at| at >= header.end).is_none_or(|at| cells(at).len() > 1)
     }
 

@@ -54,6 +54,13 @@ fn a_title_is_not_the_header() {
 }
 
 #[test]
+fn stray_quotes_that_chain_every_line_do_not_hide_the_header() {
+    let chain = "a\",\"b\n".repeat(50_000);
+    gives("a.csv", format!("{chain}\nid,text\n1,found\n"), &[], &["found"]);
+    gives("a.csv", "Title\n\"wrapped\nname\",text\n1,a\n", &[], &["a"]);
+}
+
+#[test]
 fn quotes_in_tsv_never_swallow_cells() {
     gives("a.tsv", "id\ttext\n1\t\"a\nb\"\n2\t\"c\td\"\n", &[], &["a\nb", "c\td"]);
     for rows in ["id\ttext\n1\t\"\n2\t\"\n", "a\tb\ttext\n\"\t\"\tx\n", "text\n\"\nHi\n\"\n"] {
