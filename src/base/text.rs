@@ -71,6 +71,34 @@ impl<'a> Text<'a> {
         unsafe { &*self.padded.as_ptr().add(offset).cast() }
     }
 
+    /// Passes on the index and the first 16 bytes of each span, having checked all their bounds at once.
+    ///
+    /// # Panics
+    /// If a span is not within the string.
+    #[inline(always)]
+    pub(crate) fn load_each<const N: usize>(self, spans: &[Span; N], mut each: impl FnMut(usize, &[u8; 16])) {
+        let furthest = spans.iter().fold(0, |furthest, span| span.start.max(span.end).max(furthest));
+        assert!(furthest as usize <= self.length, "span outside the text");
+        for (index, span) in spans.iter().enumerate() {
+            // SAFETY: the start is within the string, which `PADDING` bytes follow.
+            each(index, unsafe { &*self.padded.as_ptr().add(span.start as usize).cast() });
+        }
+    }
+
+    /// Passes on the offsets of blocks of 64 bytes that cover the string, two at a time. They overlap rather than
+    /// pass its end, unless it is shorter than one. So strings up to 128 bytes take one path.
+    #[inline(always)]
+    pub(crate) fn for_each_pair(self, mut each: impl FnMut(usize, usize)) {
+        let last = self.length.saturating_sub(64);
+        each(0, last.min(64));
+        let mut offset = 128;
+        while offset < self.length {
+            std::hint::cold_path();
+            each(last.min(offset), last.min(offset + 64));
+            offset += 128;
+        }
+    }
+
     /// Appends the string to `out` in whole vectors, which beats `memcpy` on short strings.
     #[inline(always)]
     pub fn append_to(self, out: &mut Vec<u8>) {

@@ -8,6 +8,7 @@ use std::mem::needs_drop;
 
 use crate::base::error::{Error, Result};
 use crate::base::memory::Region;
+use crate::base::simd::prefetch;
 use crate::base::text::{PADDING, Span, Text};
 use crate::contract::value::Value;
 
@@ -95,12 +96,16 @@ impl<V: Value> Arena<V> {
         start
     }
 
-    /// Adds an entry whose value owns nothing, and returns where its key starts.
+    /// Adds an entry whose value owns nothing, and returns the place of its key.
     #[inline(always)]
-    pub fn push(&mut self, key: Text<'_>, value: &V) -> u32 {
+    pub fn push(&mut self, key: Text<'_>, value: &V) -> Span {
         let start = self.begin(key.len(), value, 0);
-        key.copy_to(&mut self.region[start..]);
-        start as u32
+        let room = &mut self.region[start..start + key.len() + PADDING];
+        key.for_each_pair(#[inline(always)] |first, second| {
+            room[first..][..64].copy_from_slice(key.load::<64>(first));
+            room[second..][..64].copy_from_slice(key.load::<64>(second));
+        });
+        Span::new(start..start + key.len())
     }
 
     /// Adds any entry. `encoded` is empty unless the value owns memory.
@@ -117,16 +122,26 @@ impl<V: Value> Arena<V> {
 
     /// The place of the key that starts at `start`.
     #[inline(always)]
-    pub fn place(&self, start: usize) -> Span {
+    fn place(&self, start: usize) -> Span {
         Span::new(start..start + self.number(start - Self::HEADER))
     }
 
-    /// Changes the value of the key that starts at `start`.
+    /// Asks for the value and the key at `place`, with what vectors read past its end.
+    #[inline(always)]
+    pub fn prefetch(&self, place: Span) {
+        let (start, end) = (place.start as usize, place.end as usize);
+        for offset in [start.wrapping_sub(size_of::<V>()), start + 56, end.max(start + 63)] {
+            prefetch(self.region.as_ptr().wrapping_add(offset));
+        }
+    }
+
+    /// Changes the value of the key at `place`.
     ///
     /// # Safety
-    /// [`Self::push`] returned `start` since the arena was last cleared.
+    /// [`Self::push`] returned `place` since the arena was last cleared.
     #[inline(always)]
-    pub unsafe fn update(&mut self, start: usize, change: impl FnOnce(&mut V) -> Result<()>) -> Result<()> {
+    pub unsafe fn update(&mut self, place: Span, change: impl FnOnce(&mut V) -> Result<()>) -> Result<()> {
+        let start = place.start as usize;
         let stored = self.region[start - size_of::<V>()..start].as_mut_ptr().cast::<V>();
         // SAFETY: a value that owns nothing was written there.
         unsafe {
@@ -145,7 +160,7 @@ impl<V: Value> Arena<V> {
     pub fn places(&self) -> impl Iterator<Item = Span> {
         let mut next = 0;
         (0..self.count).map(move |_| {
-            crate::base::simd::prefetch(self.region.as_ptr().wrapping_add(next + 2048));
+            prefetch(self.region.as_ptr().wrapping_add(next + 2048));
             let place = self.place(next + Self::HEADER);
             next = place.end as usize + if needs_drop::<V>() { self.number(next + 4) } else { 0 };
             place

@@ -27,12 +27,12 @@ impl Head {
     /// The head of the `length` bytes at `start`. For a longer key it says that the key is in the arena.
     #[inline(always)]
     pub fn of(text: Text<'_>, start: usize, length: usize) -> Self {
-        Self::of_length(text, start, length.min(HEAD_BYTES + 1) as u8)
+        Self::of_bytes(text.load(start), length.min(HEAD_BYTES + 1) as u8)
     }
 
-    /// As [`Self::of`], for a `length` that is cut to 16.
+    /// As [`Self::of`], for the first `bytes` and a `length` that is cut to 16.
     #[inline(always)]
-    pub fn of_length(text: Text<'_>, start: usize, length: u8) -> Self {
+    pub fn of_bytes(bytes: &[u8; 16], length: u8) -> Self {
         /// The mask and the tag for any byte, so that looking one up needs no check.
         static FORMS: [[u128; 2]; 256] = {
             let mut forms = [[low_bytes(HEAD_BYTES), (GOES_ON as u128) << 120]; 256];
@@ -44,7 +44,7 @@ impl Head {
             forms
         };
         let [mask, tag] = FORMS[usize::from(length)];
-        Self::from_bits(u128::from_le_bytes(*text.load(start)) & mask | tag)
+        Self::from_bits(u128::from_le_bytes(*bytes) & mask | tag)
     }
 
     /// The head of a key in the arena, from `depth` bytes in.
@@ -55,14 +55,8 @@ impl Head {
 
     /// What stands for a long key while the table is hashed.
     #[inline(always)]
-    pub fn link(hash: u64, start: u32) -> Self {
-        Self::from_bits(u128::from(hash) | u128::from(start) << 64 | u128::from(GOES_ON) << 120)
-    }
-
-    /// The hash and start that [`Self::link`] was given.
-    #[inline(always)]
-    pub fn linked(self) -> (u64, u32) {
-        (self.bits() as u64, (self.bits() >> 64) as u32)
+    pub fn link(hash: u64, length: usize) -> Self {
+        Self::from_bits(u128::from(hash) | u128::from(length as u32) << 64 | u128::from(GOES_ON) << 120)
     }
 
     #[inline(always)]
@@ -126,6 +120,11 @@ impl<V> Entry<V> {
         let mut payload = Payload { place: Span::default() };
         payload.value = ManuallyDrop::new(value);
         Self { head, payload }
+    }
+
+    #[inline(always)]
+    pub fn vacant() -> Self {
+        Self { head: Head::default(), payload: Payload { place: Span::default() } }
     }
 
     #[inline(always)]

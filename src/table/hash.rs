@@ -1,62 +1,66 @@
 //! The hashes of a table, keyed afresh for each.
+//!
+//! Both build on the universal hash NH, because products of 32 bits are what every instruction set can do many of
+//! at once.
 
 use std::hash::{BuildHasher, Hasher};
 
 use ahash::RandomState;
 
 use super::entry::Head;
+use crate::base::simd::Block;
 use crate::base::text::Text;
 
 #[derive(Clone)]
 pub struct Hashes {
     state: RandomState,
-    keys: [u32; 4],
+    keys: [[u64; 8]; 2],
+}
+
+#[inline(always)]
+fn product(word: u64, key: u64) -> u64 {
+    let keyed = word.wrapping_add(key);
+    (keyed & 0xffff_ffff) * (keyed >> 32)
 }
 
 impl Hashes {
     pub fn new() -> Self {
         let state = RandomState::new();
-        Self { keys: std::array::from_fn(|index| state.hash_one(index) as u32), state }
+        Self { keys: [0, 8].map(|first| std::array::from_fn(|index| state.hash_one(first + index))), state }
     }
 
-    /// The hash of a key that its head holds, in the top half. It is the universal hash NH and a mix, because
-    /// products of 32 bits are what every instruction set can do many of at once.
+    /// Hashes under which keys collide if they differ only next to NULs.
+    #[cfg(test)]
+    pub fn weak() -> Self {
+        Self { keys: [[0; 8]; 2], ..Self::new() }
+    }
+
+    /// The hash of a head, in the low 32 bits.
     #[inline(always)]
-    pub fn short(&self, head: &Head) -> u64 {
-        let product = |word: u64, first: u32, second: u32| {
-            u64::from((word as u32).wrapping_add(first))
-                * u64::from(((word >> 32) as u32).wrapping_add(second))
-        };
+    pub fn head(&self, head: &Head) -> u64 {
         let fold = |word: u64| (word ^ word >> 32) & 0xffff_ffff;
-        let ([low, high], [a, b, c, d]) = (head.words(), self.keys);
-        fold(fold(product(low, a, b).wrapping_add(product(high, c, d))) * 0x9e37_79b1) << 32
+        let ([low, high], keys) = (head.words(), &self.keys[0]);
+        fold(fold(product(low, keys[0]).wrapping_add(product(high, keys[1]))) * 0x9e37_79b1)
     }
 
-    /// Reads four overlapping pieces at a time, so that keys from 16 to 64 bytes take one path.
+    /// The head that stands for a key too long for one.
     #[inline(always)]
-    pub fn long(&self, key: Text<'_>) -> u64 {
+    pub fn long(&self, key: Text<'_>) -> Head {
+        static MASKS: [Block; 2] = [[0xff; 64], [0; 64]];
+        let words = |block: &Block| -> [u64; 8] { std::array::from_fn(|at| u64::from_le_bytes(block.as_chunks().0[at])) };
+        let mask = words(MASKS.as_flattened()[64 - key.len().min(64)..].first_chunk().expect("64 are left"));
         let mut hasher = self.state.build_hasher();
-        hasher.write_usize(key.len());
-        let (mut offset, last) = (0, key.len() - 16);
-        while offset < key.len() {
-            for piece in [0, 16, 32, 48] {
-                hasher.write_u128(u128::from_le_bytes(*key.load(last.min(offset + piece))));
+        key.for_each_pair(#[inline(always)] |first, second| {
+            let (first, second) = (words(key.load(first)), words(key.load(second)));
+            let mut sum = 0u64;
+            for at in 0..8 {
+                sum = sum.wrapping_add(product(first[at] & mask[at], self.keys[0][at]))
+                    .wrapping_add(product(second[at] & mask[at], self.keys[1][at]));
             }
-            offset += 64;
-        }
-        hasher.finish()
+            hasher.write_u64(sum);
+        });
+        Head::link(hasher.finish(), key.len())
     }
-}
-
-/// The slot where the search for `hash` starts. It is less than `slots`.
-#[inline(always)]
-pub fn home(hash: u64, slots: usize) -> usize {
-    (((hash >> 32) * u64::from(slots as u32)) >> 32) as usize
-}
-
-#[inline(always)]
-pub fn after(slot: usize, slots: usize) -> usize {
-    if slot + 1 == slots { 0 } else { slot + 1 }
 }
 
 #[cfg(test)]
@@ -65,14 +69,15 @@ mod tests {
 
     #[test]
     fn keys_that_count_up_are_spread_like_random_ones() {
-        for width in [1, 7, 8, 12, 15] {
+        for width in [1, 7, 8, 12, 15, 16, 40, 64, 65, 129, 300] {
             let (hashes, mut taken, mut steps) = (Hashes::new(), vec![false; 100_000], 0);
             for number in 0..50_000 {
                 let mut key = format!("{number:0width$}").into_bytes();
                 let key = Text::pad(&mut key);
-                let mut slot = home(hashes.short(&Head::of(key, 0, key.len())), taken.len());
+                let head = if width < 16 { Head::of(key, 0, key.len()) } else { hashes.long(key) };
+                let mut slot = (hashes.head(&head) * 100_000 >> 32) as usize;
                 while std::mem::replace(&mut taken[slot], true) {
-                    (slot, steps) = (after(slot, taken.len()), steps + 1);
+                    (slot, steps) = ((slot + 1) % taken.len(), steps + 1);
                 }
             }
             // Half a step for each key is the ideal at this load.

@@ -1,88 +1,79 @@
 //! Adding keys to a table, a round of some hundreds at a time.
 //!
-//! Each step is a loop of its own, so that lengths and hashes are worked out in vectors, and a slot is asked for
-//! long before it is read. Short and long keys are listed apart, so that no loop branches on length.
+//! No loop here branches on what it finds. Each does one step for many keys, and notes in a mask or a list which of
+//! them need another. A group of 64 keys is read, then hashed in vectors, and its slots are asked for two groups
+//! before they are looked at. That settles most keys; the rest search together at the end of the round.
 
 use std::hint::select_unpredictable;
 
 use super::Table;
 use super::arena::Arena;
 use super::entry::{Entry, HEAD_BYTES, Head};
-use super::hash::{after, home};
+use super::hash::Hashes;
+use super::ring::{Ring, Slot};
 use crate::base::error::Result;
-use crate::base::simd::{Kernel, Simd, prefetch};
+use crate::base::simd::{Kernel, Simd, bits, first_bits};
 use crate::base::text::{Span, Text};
 use crate::contract::combiner::Combiner;
 use crate::contract::emitter::Batch;
 use crate::contract::value::Value;
 
-const ROUND: usize = 1024;
-/// Enough keys to cover the wait for memory, and few enough that their slots stay in the first cache.
-const AHEAD: usize = 128;
+const GROUP: usize = 64;
+const ROUND: usize = 16 * GROUP;
+/// The groups from reading one to looking at its slots: enough to cover the wait for memory.
+const LAG: usize = 3;
+
+/// Indexes of keys in a round.
+struct List {
+    indexes: [u32; ROUND + GROUP],
+    length: usize,
+}
+
+impl List {
+    const EMPTY: Self = Self { indexes: [0; ROUND + GROUP], length: 0 };
+
+    #[inline(always)]
+    fn extend<S: Simd>(&mut self, simd: S, first: usize, mask: u64) {
+        let room = self.indexes[self.length..].first_chunk_mut().expect("a list has a group to spare");
+        self.length += simd.positions(mask, first as u32, room);
+    }
+
+    #[inline(always)]
+    fn take(&mut self) -> impl Iterator<Item = usize> {
+        self.indexes[..std::mem::take(&mut self.length)].iter().map(|&index| index as usize % ROUND)
+    }
+}
+
+/// The keys of one kind, short or long, by how far their search has got.
+struct Search {
+    /// Their slots are yet to be looked at.
+    open: List,
+    /// Their slots hold their heads, and did before.
+    found: List,
+    /// They have just taken empty slots.
+    added: List,
+}
 
 /// What one step leaves for the next.
 #[repr(C, align(64))]
 pub struct Staging {
-    /// By the index of the key in the round.
     heads: [Head; ROUND],
-    /// Apart, or the compiler cannot tell that hashing in vectors is safe.
-    homes: Box<[u32; ROUND]>,
-    lengths: [u8; ROUND],
-    /// The indexes of the short keys, and of the long ones.
-    short: [u32; ROUND + 64],
-    long: [u32; ROUND + 64],
-    /// By the place of the key in `long`.
-    hashes: [u64; ROUND],
-    /// The keys whose search has outrun what was asked for, and waits while more comes.
-    later: [u32; ROUND],
+    slots: [Slot; ROUND],
+    /// For each group, its short keys and its long ones.
+    kinds: [[u64; 2]; ROUND / GROUP],
+    short: Search,
+    long: Search,
 }
 
 impl Default for Staging {
     fn default() -> Self {
-        let (heads, short, long) = ([Head::default(); ROUND], [0; ROUND + 64], [0; ROUND + 64]);
-        Self {
-            heads,
-            homes: Box::new([0; ROUND]),
-            lengths: [0; ROUND],
-            short,
-            long,
-            hashes: [0; ROUND],
-            later: [0; ROUND],
-        }
+        let [short, long] = [(); 2].map(|()| Search { open: List::EMPTY, found: List::EMPTY, added: List::EMPTY });
+        Self { heads: [Head::default(); ROUND], slots: [Slot::default(); ROUND], kinds: Default::default(), short, long }
     }
 }
 
 impl Staging {
-    pub const MEMORY: usize = size_of::<Self>() + size_of::<[u32; ROUND]>();
-
-    /// Lists the short and the long among `keys`, and returns how many are long.
-    #[inline(always)]
-    fn part<S: Simd>(&mut self, simd: S, keys: &[Span]) -> usize {
-        for (length, key) in self.lengths.iter_mut().zip(keys) {
-            *length = key.end.wrapping_sub(key.start).min(HEAD_BYTES as u32 + 1) as u8;
-        }
-        let mut longs = 0;
-        for (block, first) in self.lengths.as_chunks().0.iter().zip((0..keys.len()).step_by(64)) {
-            let within = u64::MAX >> (first + 64).saturating_sub(keys.len());
-            let short = simd.in_range(block, 0, HEAD_BYTES as u8);
-            simd.positions(short & within, first as u32, room(&mut self.short, first - longs));
-            longs += simd.positions(!short & within, first as u32, room(&mut self.long, longs));
-        }
-        longs
-    }
-}
-
-#[inline(always)]
-fn room(list: &mut [u32], used: usize) -> &mut [u32; 64] {
-    list[used..].first_chunk_mut().expect("a list has a block to spare")
-}
-
-/// Asks for a slot and the head of the next.
-#[inline(always)]
-fn prefetch_slot<V>(slots: &[Entry<V>], slot: usize) {
-    let first = slots.as_ptr().wrapping_add(slot);
-    prefetch(first);
-    prefetch(first.wrapping_byte_add(39));
+    pub const MEMORY: usize = size_of::<Self>();
 }
 
 /// Adds the keys of `batch` from `next` on, and returns the index of the first that there is no room for.
@@ -102,11 +93,14 @@ impl<V: Value, C: Combiner<V>> Kernel for Insert<'_, V, C> {
         loop {
             let left = batch.keys.len() - next;
             let count = left.div_ceil(left.div_ceil(ROUND).max(1)).min(table.capacity() - table.len());
-            let keys = &batch.keys[next..next + count];
-            // Every key of the batch has the one value, or each has its own.
-            let stride = if batch.values.len() == 1 { 0 } else { usize::MAX };
-            let round = Round { text: batch.text, keys, values: &batch.values[next & stride..], stride };
-            let taken = round.add(simd, table, combiner)?;
+            let (text, keys) = (batch.text, &batch.keys[next..next + count]);
+            let taken = match batch.values {
+                [value] => {
+                    let value = value.clone();
+                    Round { simd, text, keys, value: move |_| value.clone() }.add(table, combiner)?
+                }
+                values => Round { simd, text, keys, value: |index: usize| values[next + index].clone() }.add(table, combiner)?,
+            };
             table.offered += taken;
             next += taken;
             if taken == 0 || next == batch.keys.len() {
@@ -116,219 +110,242 @@ impl<V: Value, C: Combiner<V>> Kernel for Insert<'_, V, C> {
     }
 }
 
-struct Round<'a, V> {
+struct Round<'a, S, F> {
+    simd: S,
     text: Text<'a>,
     keys: &'a [Span],
-    values: &'a [V],
-    stride: usize,
+    /// Gives the value of the key at an index.
+    value: F,
 }
 
-impl<V: Value> Round<'_, V> {
-    #[inline(always)]
-    fn value(&self, index: u32) -> V {
-        self.values[index as usize & self.stride].clone()
-    }
+/// What the arena can still take.
+struct Room {
+    bytes: usize,
+    longest: usize,
+    header: usize,
+}
 
+impl Room {
     #[inline(always)]
-    fn key(&self, index: u32) -> Text<'_> {
-        self.text.slice(self.keys[index as usize].range())
+    fn take(&mut self, length: usize) -> bool {
+        let left = self.bytes.checked_sub(length + self.header).filter(|_| length <= self.longest);
+        left.map(|left| self.bytes = left).is_some()
+    }
+}
+
+impl<S: Simd, V: Value, F: Fn(usize) -> V> Round<'_, S, F> {
+    #[inline(always)]
+    fn key(&self, index: usize) -> Text<'_> {
+        self.text.slice(self.keys[index].range())
     }
 
     /// Returns how many keys it took: all, unless the arena is full or a key is too long for it.
     #[inline(always)]
-    fn add<S: Simd, C: Combiner<V>>(&self, simd: S, table: &mut Table<V>, combiner: &C) -> Result<usize> {
-        let (hashed, hashes) = (C::COMBINES && table.hashed, table.hashes.clone());
-        let (staging, slots, mut room) = (&mut *table.staging, &mut *table.slots, table.arena.room());
-        let (mut taken, mut longs) = (self.keys.len(), staging.part(simd, self.keys));
-        assert!(
-            self.keys.iter().fold(0, |end, key| key.end.max(end)) as usize <= self.text.len(),
-            "span outside the text"
-        );
-        let any_short = longs < taken;
-        if any_short {
-            for ((head, key), &length) in staging.heads.iter_mut().zip(self.keys).zip(&staging.lengths) {
-                *head = Head::of_length(self.text, key.start as usize, length);
-            }
+    fn add<C: Combiner<V>>(mut self, table: &mut Table<V>, combiner: &C) -> Result<usize> {
+        let mut room = Room { bytes: table.arena.room(), longest: table.longest, header: Arena::<V>::HEADER };
+        if !(C::COMBINES && table.hashed) {
+            return Ok(self.append(table, &mut room));
         }
-        if any_short && hashed {
-            for (slot, head) in staging.homes.iter_mut().zip(&staging.heads[..taken]) {
-                *slot = home(hashes.short(head), slots.len()) as u32;
-            }
-            for &index in &staging.short[..AHEAD.min(taken - longs)] {
-                prefetch_slot(slots, staging.homes[index as usize % ROUND] as usize);
-            }
+        let (staging, ring) = (&mut *table.staging, &mut Ring::new(&mut table.slots));
+        // A round that failed leaves its lists behind.
+        for search in [&mut staging.short, &mut staging.long] {
+            (search.open.length, search.found.length, search.added.length) = (0, 0, 0);
         }
-        for (place, (&index, hash)) in staging.long[..longs].iter().zip(&mut staging.hashes).enumerate() {
-            let key = self.key(index);
-            if key.len() > table.longest || key.len() + Arena::<V>::HEADER > room {
-                (taken, longs) = (index as usize, place);
-                break;
+        let mut group = 0;
+        while group < self.keys.len().div_ceil(GROUP) + LAG {
+            let lagging = |by: usize| group.checked_sub(by).filter(|group| group * GROUP < self.keys.len());
+            if let Some(group) = lagging(LAG) {
+                self.look(group, staging, ring, &table.arena, combiner)?;
             }
-            room -= key.len() + Arena::<V>::HEADER;
-            if hashed {
-                *hash = hashes.long(key);
-                prefetch_slot(slots, home(*hash, slots.len()));
+            if let Some(group) = lagging(1) {
+                aim(group, staging, ring, &table.hashes);
             }
+            if let Some(group) = lagging(0) {
+                let heads = &mut staging.heads.as_chunks_mut().0[group];
+                staging.kinds[group] = self.read(group, heads, &mut room, #[inline(always)] |head, key, _| *head = table.hashes.long(key));
+            }
+            group += 1;
         }
-
-        if hashed {
-            let (mut added, waiting) = if let [value] = self.values {
-                let value = value.clone();
-                probe_short(staging, taken - longs, slots, |_| value.clone(), combiner)?
-            } else {
-                probe_short(staging, taken - longs, slots, |index| self.value(index), combiner)?
-            };
-            let waiting_long = look_for_long(staging, longs, waiting, slots, &table.arena);
-            for &index in &staging.later[..waiting] {
-                let head = staging.heads[index as usize % ROUND];
-                let mut slot = staging.homes[index as usize % ROUND] as usize;
-                while !settle(&mut slots[slot], head, || self.value(index), combiner, &mut added)? {
-                    slot = after(slot, slots.len());
-                }
+        while staging.short.open.length + staging.long.open.length + staging.long.found.length > 0 {
+            let Staging { heads, slots, short, long, .. } = staging;
+            let asked_for = long.found.length;
+            while short.open.length + long.open.length > 0 {
+                short.step(heads, slots, ring, |index, head| Entry::short(head, (self.value)(index)));
+                long.step(heads, slots, ring, |_, head| Entry::stored(head, Span::default()));
             }
-            table.short += added;
-            for &place in &staging.later[waiting..waiting_long] {
-                let (hash, index) = (staging.hashes[place as usize % ROUND], staging.long[place as usize]);
-                let slot = &mut staging.homes[index as usize % ROUND];
-                while is_other(&slots[*slot as usize], hash) {
-                    *slot = after(*slot as usize, slots.len()) as u32;
-                }
-                prefetch_key(table.arena.text().as_ptr(), &slots[*slot as usize]);
+            for &index in &long.found.indexes[asked_for..long.found.length] {
+                // SAFETY: `aim` and `step` chose the slot.
+                table.arena.prefetch(unsafe { ring.at(slots[index as usize]) }.place());
             }
-            self.probe_long(simd, staging, longs, slots, &mut table.arena, combiner)?;
-        } else {
-            for (&index, slot) in staging.short[..taken - longs].iter().zip(&mut slots[table.short..]) {
-                *slot = Entry::short(staging.heads[index as usize % ROUND], self.value(index));
+            table.short += short.added.take().count();
+            for index in short.found.take() {
+                // SAFETY: `aim` and `step` chose the slot, which has the head of a short key.
+                combiner.combine(unsafe { ring.at(slots[index]).value_mut() }, (self.value)(index))?;
             }
-            table.short += taken - longs;
-            for &index in &staging.long[..longs] {
-                table.arena.push(self.key(index), &self.value(index));
-            }
+            self.settle_long(staging, ring, &mut table.arena, combiner)?;
         }
-        Ok(taken)
+        Ok(self.keys.len())
     }
 
     #[inline(always)]
-    fn probe_long<S: Simd, C: Combiner<V>>(
+    fn append(mut self, table: &mut Table<V>, room: &mut Room) -> usize {
+        let (heads, mut group) = (&mut table.staging.heads.as_chunks_mut().0[0], 0);
+        while group * GROUP < self.keys.len() {
+            let [short, _] = self.read(group, heads, room, #[inline(always)] |_, key, value| {
+                table.arena.push(key, &value);
+            });
+            for (index, slot) in bits(short).zip(&mut table.slots[table.short..]) {
+                *slot = Entry::short(heads[index], (self.value)(group * GROUP + index));
+            }
+            table.short += short.count_ones() as usize;
+            group += 1;
+        }
+        self.keys.len()
+    }
+
+    /// Makes the heads of a group's short keys, and passes on each long one. Returns the masks of both. The round
+    /// ends before a key that there is no room for.
+    #[inline(always)]
+    fn read(
+        &mut self,
+        group: usize,
+        heads: &mut [Head; GROUP],
+        room: &mut Room,
+        mut take_long: impl FnMut(&mut Head, Text<'_>, V),
+    ) -> [u64; 2] {
+        let (first, mut last) = (group * GROUP, [Span::default(); GROUP]);
+        let rest = &self.keys[first..];
+        let keys: &[Span; GROUP] = rest.first_chunk().unwrap_or_else(|| {
+            last[..rest.len()].copy_from_slice(rest);
+            &last
+        });
+        let (mut lengths, within) = ([0; GROUP], first_bits(rest.len()));
+        for (length, key) in lengths.iter_mut().zip(keys) {
+            *length = key.end.wrapping_sub(key.start).min(HEAD_BYTES as u32 + 1) as u8;
+        }
+        let long = !self.simd.in_range(&lengths, 0, HEAD_BYTES as u8);
+        if long != u64::MAX {
+            self.text.load_each(keys, |index, bytes| heads[index] = Head::of_bytes(bytes, lengths[index]));
+        }
+        for index in bits(long) {
+            let key = self.text.slice(keys[index].range());
+            if !room.take(key.len()) {
+                self.keys = &self.keys[..first + index];
+                return [!long & first_bits(index), long & first_bits(index)];
+            }
+            take_long(&mut heads[index], key, (self.value)(first + index));
+        }
+        [!long & within, long]
+    }
+
+    /// Looks at the first slot of each key in a group.
+    #[inline(always)]
+    fn look<C: Combiner<V>>(
         &self,
-        simd: S,
-        staging: &Staging,
-        count: usize,
-        slots: &mut [Entry<V>],
+        group: usize,
+        staging: &mut Staging,
+        ring: &mut Ring<'_, V>,
+        arena: &Arena<V>,
+        combiner: &C,
+    ) -> Result<()> {
+        let heads: &[Head; GROUP] = &staging.heads.as_chunks().0[group];
+        let slots: &[Slot; GROUP] = &staging.slots.as_chunks().0[group];
+        let mut same = 0u64;
+        for (&slot, &head) in slots.iter().zip(heads).rev() {
+            // SAFETY: `aim` chose all the slots of the group.
+            same = 2 * same + u64::from(unsafe { ring.at(slot) }.head() == head);
+        }
+        let ([short, long], first) = (staging.kinds[group], group * GROUP);
+        for index in bits(short & same) {
+            // SAFETY: as above, and the slot has the head of a short key.
+            combiner.combine(unsafe { ring.at(slots[index]).value_mut() }, (self.value)(first + index))?;
+        }
+        staging.short.open.extend(self.simd, first, short & !same);
+        if long != 0 {
+            // SAFETY: as above.
+            bits(long & same).for_each(|index| arena.prefetch(unsafe { ring.at(slots[index]) }.place()));
+            staging.long.found.extend(self.simd, first, long & same);
+            staging.long.open.extend(self.simd, first, long & !same);
+        }
+        Ok(())
+    }
+
+    /// Stores the long keys that are new, and compares the others in full. One that only has the hash of the key
+    /// in its slot searches on.
+    #[inline(always)]
+    fn settle_long<C: Combiner<V>>(
+        &self,
+        staging: &mut Staging,
+        ring: &mut Ring<'_, V>,
         arena: &mut Arena<V>,
         combiner: &C,
     ) -> Result<()> {
-        for (&index, &hash) in staging.long.iter().zip(&staging.hashes[..count]) {
-            let (key, value) = (self.key(index), self.value(index));
-            let mut slot = staging.homes[index as usize % ROUND] as usize;
-            loop {
-                let head = slots[slot].head();
-                if head.is_empty() {
-                    slots[slot] = Entry::stored(Head::link(hash, arena.push(key, &value)), Span::default());
-                    break;
-                }
-                let (found, start) = head.linked();
-                if found == hash && head.in_arena() {
-                    let stored = arena.text().slice(arena.place(start as usize).range());
-                    if stored.len() == key.len() && simd.shared_prefix(stored, key) == key.len() {
-                        // SAFETY: links are made from what `push` returns, and cleared with the arena.
-                        unsafe { arena.update(start as usize, |total| combiner.combine(total, value))? };
-                        break;
-                    }
-                }
-                slot = after(slot, slots.len());
+        let Staging { heads, slots, long, .. } = staging;
+        for index in long.added.take() {
+            let place = arena.push(self.key(index), &(self.value)(index));
+            // SAFETY: `aim` and `step` chose the slot.
+            *unsafe { ring.at(slots[index]) } = Entry::stored(heads[index], place);
+        }
+        for index in long.found.take() {
+            // SAFETY: as above.
+            let place = unsafe { ring.at(slots[index]) }.place();
+            if self.simd.equal(arena.text().slice(place.range()), self.key(index)) {
+                // SAFETY: a place that is not empty came from `push`, and is cleared with the arena.
+                unsafe { arena.update(place, |total| combiner.combine(total, (self.value)(index)))? };
+            } else {
+                slots[index] = ring.after(slots[index]);
+                long.open.indexes[long.open.length] = index as u32;
+                long.open.length += 1;
             }
         }
         Ok(())
     }
 }
 
-/// Adds a short key to `entry` if that is its own or empty, and says whether it was.
+/// Chooses the first slot of each key in a group, and asks for it and for the head of the next.
 #[inline(always)]
-fn settle<V, C: Combiner<V>>(
-    entry: &mut Entry<V>,
-    head: Head,
-    value: impl FnOnce() -> V,
-    combiner: &C,
-    added: &mut usize,
-) -> Result<bool> {
-    if entry.head() == head {
-        // SAFETY: the head equals that of a short key.
-        return combiner.combine(unsafe { entry.value_mut() }, value()).map(|()| true);
+fn aim<V>(group: usize, staging: &mut Staging, ring: &Ring<'_, V>, hashes: &Hashes) {
+    let heads: &[Head; GROUP] = &staging.heads.as_chunks().0[group];
+    let mut slots = [Slot::default(); GROUP];
+    for (slot, head) in slots.iter_mut().zip(heads) {
+        *slot = ring.home(hashes.head(head));
     }
-    std::hint::cold_path();
-    let empty = entry.head().is_empty();
-    if empty {
-        *entry = Entry::short(head, value());
-        *added += 1;
+    staging.slots.as_chunks_mut().0[group] = slots;
+    for &slot in std::hint::black_box(&slots) {
+        ring.prefetch(slot, 0);
+        ring.prefetch(slot, size_of::<Entry<V>>() + HEAD_BYTES);
     }
-    Ok(empty)
 }
 
-/// Tries two slots for each of the first `count` short keys. Returns how many were new, and how many must wait.
-#[inline(always)]
-fn probe_short<V, C: Combiner<V>>(
-    staging: &mut Staging,
-    count: usize,
-    slots: &mut [Entry<V>],
-    value: impl Fn(u32) -> V,
-    combiner: &C,
-) -> Result<(usize, usize)> {
-    let (mut added, mut waiting, keys, homes) = (0, 0, &staging.short[..count], &*staging.homes);
-    for (place, &index) in keys.iter().enumerate() {
-        if let Some(&ahead) = keys.get(place + AHEAD) {
-            prefetch_slot(slots, homes[ahead as usize % ROUND] as usize);
+impl Search {
+    /// Tries one slot for each open key. `entry` makes what an empty slot is filled with.
+    #[inline(always)]
+    fn step<V>(
+        &mut self,
+        heads: &[Head; ROUND],
+        slots: &mut [Slot; ROUND],
+        ring: &mut Ring<'_, V>,
+        entry: impl Fn(usize, Head) -> Entry<V>,
+    ) {
+        let (mut open, mut found, mut added) = (0, self.found.length, self.added.length);
+        let mut spare = Entry::vacant();
+        // Or the compiler sees that writing to it is idle, and branches after all.
+        let spare = std::hint::black_box(&mut spare);
+        for at in 0..self.open.length.min(ROUND) {
+            let index = self.open.indexes[at] as usize % ROUND;
+            let (head, slot) = (heads[index], slots[index]);
+            // SAFETY: `aim` chose the first slot, and `after` each one since.
+            let there = unsafe { ring.at(slot) };
+            let (empty, same) = (there.head().is_empty(), there.head() == head);
+            *select_unpredictable(empty, there, &mut *spare) = entry(index, head);
+            let onward = !(empty | same);
+            slots[index] = select_unpredictable(onward, ring.after(slot), slot);
+            ring.prefetch(slot, usize::from(onward) * 100);
+            self.open.indexes[open] = index as u32;
+            self.found.indexes[found % ROUND] = index as u32;
+            self.added.indexes[added % ROUND] = index as u32;
+            (open, found, added) = (open + usize::from(onward), found + usize::from(same), added + usize::from(empty));
         }
-        let (head, slot) = (staging.heads[index as usize % ROUND], homes[index as usize % ROUND] as usize);
-        if !settle(&mut slots[slot], head, || value(index), combiner, &mut added)?
-            && !settle(&mut slots[after(slot, slots.len())], head, || value(index), combiner, &mut added)?
-        {
-            prefetch_slot(slots, slot + 3);
-            staging.later[waiting % ROUND] = index;
-            waiting += 1;
-        }
+        (self.open.length, self.found.length, self.added.length) = (open, found, added);
     }
-    Ok((added, waiting))
-}
-
-/// Whether `entry` holds a key that has not this hash.
-#[inline(always)]
-fn is_other<V>(entry: &Entry<V>, hash: u64) -> bool {
-    let [first, second] = entry.head().words();
-    (first != hash) & (second != 0)
-}
-
-/// Asks for the key that `entry` links to, if it does.
-#[inline(always)]
-fn prefetch_key<V: Value>(arena: *const u8, entry: &Entry<V>) {
-    let key = arena.wrapping_add(entry.head().linked().1 as usize);
-    prefetch(key.wrapping_sub(Arena::<V>::HEADER));
-    prefetch(key.wrapping_add(63));
-}
-
-/// Tries two slots for the hash of each long key, and asks for the stored key or for more slots. The places of
-/// those that must wait are listed from `waiting` up to what it returns.
-#[inline(always)]
-fn look_for_long<V: Value>(
-    staging: &mut Staging,
-    count: usize,
-    mut waiting: usize,
-    slots: &[Entry<V>],
-    arena: &Arena<V>,
-) -> usize {
-    let stored = arena.text().as_ptr();
-    for (place, (&index, &hash)) in staging.long.iter().zip(&staging.hashes[..count]).enumerate() {
-        let first = home(hash, slots.len());
-        let slot = select_unpredictable(is_other(&slots[first], hash), after(first, slots.len()), first);
-        let waits = is_other(&slots[slot], hash);
-        let key = stored.wrapping_add(slots[slot].head().linked().1 as usize);
-        let more = slots.as_ptr().wrapping_add(slot + 2).cast();
-        let wanted = select_unpredictable(waits, more, key.wrapping_sub(Arena::<V>::HEADER));
-        prefetch(wanted);
-        prefetch(wanted.wrapping_add(64));
-        staging.homes[index as usize % ROUND] = slot as u32;
-        staging.later[waiting % ROUND] = place as u32;
-        waiting += usize::from(waits);
-    }
-    waiting
 }

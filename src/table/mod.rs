@@ -10,6 +10,7 @@ mod hash;
 mod insert;
 mod leaf;
 mod pool;
+mod ring;
 mod sort;
 mod sorted;
 
@@ -22,6 +23,7 @@ use hash::Hashes;
 use insert::{Insert, Staging};
 pub use pool::Pool;
 use pool::Share;
+use ring::Ring;
 pub use sorted::{BlockTaker, SortedTable};
 
 use crate::base::error::Result;
@@ -32,7 +34,6 @@ use crate::contract::emitter::Batch;
 use crate::contract::value::Value;
 
 const FEWEST_SLOTS: usize = 2048;
-const MOST_SLOTS: usize = 1 << 27;
 
 /// The bounds of a table.
 #[derive(Clone, Copy)]
@@ -153,7 +154,7 @@ impl<V: Value> Table<V> {
     fn balanced_slots(&self, allowed: usize) -> usize {
         let per_pair = 2 * size_of::<Entry<V>>() + 1 + self.arena.used().div_ceil(self.len().max(1));
         let spare = allowed.saturating_sub(sort::working_memory(allowed / per_pair) + allowed / 64);
-        (2 * (spare / per_pair)).clamp(FEWEST_SLOTS, MOST_SLOTS)
+        (2 * (spare / per_pair)).max(FEWEST_SLOTS).min(Ring::<V>::MOST_SLOTS)
     }
 
     fn grow(&mut self) -> Result<bool> {
@@ -172,17 +173,11 @@ impl<V: Value> Table<V> {
         let moving =
             if self.hashed { sort::gather(&mut self.slots, |head| !head.is_empty()) } else { self.short };
         self.slots.keep(moving);
-        for (index, entry) in self.slots.iter().enumerate() {
-            let mut slot = index;
-            if self.hashed {
-                let head = entry.head();
-                let short = self.hashes.short(&head);
-                slot = hash::home(if head.in_arena() { head.linked().0 } else { short }, count);
-                while !slots[slot].head().is_empty() {
-                    slot = hash::after(slot, count);
-                }
-            }
-            slots[slot] = entry.duplicate();
+        if self.hashed {
+            let mut ring = Ring::new(&mut slots);
+            self.slots.iter().for_each(|entry| ring.put(self.hashes.head(&entry.head()), entry.duplicate()));
+        } else {
+            sort::copy_entries(&self.slots, &mut slots);
         }
         self.slots = slots;
         self.share.hold(footprint::<V>(count, self.arena.limit()));

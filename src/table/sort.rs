@@ -137,6 +137,11 @@ fn sides<V>(slots: &mut [Entry<V>], from: Range<usize>, to: Range<usize>) -> (&[
 #[inline(always)]
 fn copy<V>(slots: &mut [Entry<V>], from: Range<usize>, to: Range<usize>) {
     let (from, to) = sides(slots, from, to);
+    copy_entries(from, to);
+}
+
+#[inline(always)]
+pub fn copy_entries<V>(from: &[Entry<V>], to: &mut [Entry<V>]) {
     to.iter_mut().zip(from).for_each(|(slot, entry)| *slot = entry.duplicate());
 }
 

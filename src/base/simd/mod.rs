@@ -85,6 +85,23 @@ pub trait Simd: Copy {
         places.map(|at| bytes[usize::from(at & 7)])
     }
 
+    /// Whether two strings are the same.
+    #[inline(always)]
+    fn equal(self, left: Text<'_>, right: Text<'_>) -> bool {
+        if left.len() != right.len() {
+            return false;
+        }
+        let mut differing = 0;
+        left.for_each_pair(
+            #[inline(always)]
+            |first, second| {
+                differing |= self.differing(left.load(first), right.load(first))
+                    | self.differing(left.load(second), right.load(second));
+            },
+        );
+        differing & first_bits(left.len()) == 0
+    }
+
     /// How many leading bytes two strings share.
     #[inline(always)]
     fn shared_prefix(self, left: Text<'_>, right: Text<'_>) -> usize {
@@ -185,6 +202,22 @@ impl Level {
 #[inline]
 pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
     Level::chosen().run(kernel)
+}
+
+/// The mask of the first `count` bytes of a block, or of all.
+#[inline(always)]
+pub(crate) fn first_bits(count: usize) -> u64 {
+    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = std::num::NonZero::new(mask)?.trailing_zeros() as usize;
+        mask &= mask - 1;
+        Some(lowest)
+    })
 }
 
 /// Asks for the cache line at `address`, which need not be valid.
