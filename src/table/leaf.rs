@@ -1,43 +1,53 @@
-//! Ordering a few keys without a branch for each comparison.
+//! Ordering up to a thousand keys without a branch for each comparison.
 //!
-//! Each key becomes a number: its seven bytes behind what all of them share, and its index. The rank of a number
-//! is how many are smaller, which vectors count quickly. The first round reads heads alone; keys that tie go round
-//! again, and are read in full.
+//! Each key becomes a number that ends with its index, and a network sorts the numbers. In the first round a number
+//! holds six bytes of the head. Keys that tie go round again, all at once. Each is then compared with one key of its
+//! tie, the pivot, and its number says where the two part and what it has there. So a round passes over what keys
+//! share, and follows the pivot through any number of branches.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::entry::{HEAD_BYTES, View, differing};
-use crate::base::simd::Simd;
-use crate::base::text::{PADDING, Text};
+use super::entry::{View, differing};
+use super::network::{self, FEWEST_ROWS};
+use crate::base::simd::{Row, Simd, first_bits, prefetch};
 use crate::contract::value::Value;
 
 /// The most keys in a leaf.
-pub const LEAF: usize = 64;
+pub const LEAF: usize = 1024;
 
-const LANES: usize = 16;
-/// Set unless the key ends where the seven bytes start, which tells it from one that goes on with NULs.
+const INDEX: u64 = LEAF as u64 - 1;
+/// Set unless the key ends where the bytes start, which tells it from one that goes on with NULs.
 const HAS_BYTES: u64 = LEAF as u64;
+const BYTES: u64 = !(HAS_BYTES | INDEX);
+const SIGN: u64 = 1 << 63;
+/// The most bytes that a key follows its pivot for in one round.
+const REACH: usize = 63;
+const STAGE: usize = 64;
 
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub struct Leaf {
-    codes: [u64; LEAF],
-    ranks: [u64; LEAF],
-    sorted: [u64; LEAF + 1],
-    order: [u8; LEAF],
-    /// The start, end and depth of each stretch of `order` that still ties.
-    ties: [(u8, u8, u32); LEAF],
-    open: usize,
+    rows: [Row; LEAF / 8],
+    /// The numbers of the last round, ascending.
+    sorted: [u64; LEAF + 64],
+    /// Which of them tie.
+    tied: [u32; LEAF + 64],
+    /// Where each of them stands in `order`.
+    places: [u16; LEAF],
+    /// By index, the bytes that a key is known to share with those it ties with.
+    depths: [u32; LEAF],
+    order: [u16; LEAF],
 }
 
 impl Default for Leaf {
     fn default() -> Self {
         Self {
-            codes: [0; LEAF],
-            ranks: [0; LEAF],
-            sorted: [0; LEAF + 1],
-            order: [0; LEAF],
-            ties: [(0, 0, 0); LEAF],
-            open: 0,
+            rows: [[0; 8]; _],
+            sorted: [0; _],
+            tied: [0; _],
+            places: [0; _],
+            depths: [0; _],
+            order: [0; _],
         }
     }
 }
@@ -51,96 +61,92 @@ impl Leaf {
         view: &View<'_, V>,
         entries: Range<usize>,
         depth: usize,
-    ) -> &[u8] {
+    ) -> &[u16] {
         let (count, heads) = (entries.len(), &view.entries()[entries.clone()]);
         let agreed = differing(heads).trailing_zeros() as usize / 8;
-        self.open = 0;
-        if agreed < HEAD_BYTES {
-            for (index, (slot, entry)) in self.codes.iter_mut().zip(heads).enumerate() {
-                *slot = entry.head_word(agreed) & !0xff | HAS_BYTES | index as u64;
-            }
-            self.arrange(0, count, depth);
-        } else {
-            self.order = std::array::from_fn(|index| index as u8);
-            (self.ties[0], self.open) = ((0, count as u8, depth as u32), usize::from(count > 1));
+        for (index, (number, entry)) in self.rows.as_flattened_mut().iter_mut().zip(heads).enumerate() {
+            *number = ((entry.head_word(agreed) ^ SIGN) & BYTES | HAS_BYTES | index as u64) as i64;
         }
-        let key = |index: u8| view.key(entries.start + usize::from(index));
-        while self.open > 0 {
-            self.open -= 1;
-            let (start, end, depth) = self.ties[self.open % LEAF];
-            let (group, depth) = (&mut self.order[start.into()..end.into()], depth as usize);
-            let rest = |key: Text<'_>| depth..key.len();
-            let first = key(group[0]);
-            let mut shared = usize::MAX;
-            for &index in &group[1..] {
-                let other = key(index);
-                shared = shared.min(simd.shared_prefix(first.slice(rest(first)), other.slice(rest(other))));
+        let mut tied = self.sort(simd, count);
+        for (place, (index, number)) in self.order[..count].iter_mut().zip(&self.sorted).enumerate() {
+            (*index, self.places[place]) = ((number & INDEX) as u16, place as u16);
+        }
+        self.depths[..count].fill(depth as u32);
+        while tied > 0 {
+            self.number_ties(simd, view, entries.start, tied);
+            let sorted = tied;
+            tied = self.sort(simd, sorted);
+            for (&place, number) in self.places[..sorted].iter().zip(&self.sorted) {
+                self.order[usize::from(place) % LEAF] = (number & INDEX) as u16;
             }
-            let depth = depth + shared;
-            if let [left, right] = group {
-                let (one, two) = (code(first, depth, *left), code(key(*right), depth, *right));
-                (*left, *right) = (index_of(one.min(two)), index_of(one.max(two)));
-                // They differ in their first byte, or one ends: no tie is left.
-                continue;
-            }
-            for (slot, &index) in self.codes.iter_mut().zip(&*group) {
-                *slot = code(key(index), depth, index);
-            }
-            self.arrange(start.into(), (end - start).into(), depth);
         }
         &self.order[..count]
     }
 
-    /// Puts the indexes of the first `size` codes in order from `start`, and notes those that tie.
+    /// Sorts the first `count` numbers, lists those that tie, and returns how many do.
     #[inline(always)]
-    fn arrange(&mut self, start: usize, size: usize, depth: usize) {
-        rank(&self.codes, size, &mut self.ranks);
-        for (&code, &rank) in self.codes[..size].iter().zip(&self.ranks) {
-            self.sorted[rank as usize % LEAF] = code;
-        }
-        let mut tied = 0u64;
-        for (at, (index, pair)) in
-            self.order[start..][..size].iter_mut().zip(self.sorted.windows(2)).enumerate()
-        {
-            *index = index_of(pair[0]);
-            tied |= u64::from((pair[0] ^ pair[1] < HAS_BYTES) & (pair[0] & HAS_BYTES != 0)) << at;
-        }
-        tied &= (1 << (size - 1)) - 1;
-        while tied != 0 {
-            let from = tied.trailing_zeros() as usize;
-            let to = from + (tied >> from).trailing_ones() as usize;
-            self.ties[self.open % LEAF] = ((start + from) as u8, (start + to + 1) as u8, depth as u32);
-            self.open += 1;
-            tied &= u64::MAX << to;
-        }
-    }
-}
-
-#[inline(always)]
-fn code(key: Text<'_>, depth: usize, index: u8) -> u64 {
-    const { assert!(PADDING >= 8) };
-    let left = (key.len() - depth).min(7);
-    let bytes = u64::from_be_bytes(*key.load(depth)) & !(u64::MAX >> (8 * left));
-    bytes | (u64::from(left > 0) * HAS_BYTES) | u64::from(index)
-}
-
-#[inline(always)]
-fn index_of(code: u64) -> u8 {
-    (code % HAS_BYTES) as u8
-}
-
-#[inline(always)]
-fn rank(codes: &[u64; LEAF], count: usize, ranks: &mut [u64; LEAF]) {
-    let blocks = codes.as_chunks::<LANES>().0.iter().zip(ranks.as_chunks_mut::<LANES>().0);
-    for (block, ranks) in blocks.take(count.div_ceil(LANES)) {
-        let mut smaller = [0; LANES];
-        for other in &codes[..count] {
-            // Keeps the compiler from vectorizing this loop instead of the one inside.
-            let other = *std::hint::black_box(other);
-            for lane in 0..LANES {
-                smaller[lane] += u64::from(other < block[lane]);
+    fn sort<S: Simd>(&mut self, simd: S, count: usize) -> usize {
+        let rows = &mut self.rows[..count.div_ceil(8).next_power_of_two().max(FEWEST_ROWS)];
+        rows.as_flattened_mut()[count..].fill(i64::MAX);
+        network::sort(simd, rows);
+        for (column, sorted) in self.sorted.chunks_exact_mut(rows.len()).take(count.div_ceil(rows.len())).enumerate() {
+            for (sorted, rows) in sorted.as_chunks_mut::<8>().0.iter_mut().zip(rows.as_chunks::<8>().0) {
+                *sorted = std::array::from_fn(|row| rows[row][column % 8] as u64);
             }
         }
-        *ranks = smaller;
+        let (mut tied, mut carry) = (0, 0);
+        for first in (0..count).step_by(64) {
+            let numbers: &[u64; 65] = self.sorted[first..].first_chunk().expect("64 are spare");
+            let mut ties = [0; 64];
+            for (at, ties) in ties.iter_mut().enumerate() {
+                *ties = u8::from((numbers[at] ^ numbers[at + 1] < HAS_BYTES) & (numbers[at] & HAS_BYTES != 0));
+            }
+            let with_next = simd.any_of(&ties, [1]) & first_bits(count - 1 - first);
+            let mask = with_next | with_next << 1 | std::mem::replace(&mut carry, with_next >> 63);
+            tied += simd.positions(mask, first as u32, self.tied[tied..].first_chunk_mut().expect("64 are spare"));
+        }
+        tied
+    }
+
+    /// Makes the next numbers of the keys that tie. From the top: the rank of the tie, seven bits for where the key
+    /// parts from its pivot, and its bytes from there.
+    #[inline(always)]
+    fn number_ties<S: Simd, V: Value>(&mut self, simd: S, view: &View<'_, V>, first: usize, tied: usize) {
+        let key_of = |number: u64| view.key(first + (number & INDEX) as usize);
+        let mut last = 0;
+        let (mut keys, mut fronts, mut partings) = ([key_of(0); STAGE + 1], [0; STAGE], [0; STAGE]);
+        let (mut pivots, mut pivot, mut rank, front_bits) = ([0u8; STAGE], 0, 0, tied.ilog2() + 7);
+        for start in (0..tied).step_by(STAGE) {
+            let count = STAGE.min(tied - start);
+            (keys[STAGE], pivot) = (keys[pivot], STAGE);
+            for at in 0..count {
+                let from = self.tied[(start + at) % LEAF] as usize % LEAF;
+                let number = self.sorted[from];
+                let (key, same) = (key_of(number), number ^ last < HAS_BYTES);
+                (last, pivot, rank) = (number, select_unpredictable(same, pivot, at), rank + u64::from(!same));
+                keys[at] = key.slice(self.depths[(number & INDEX) as usize] as usize..key.len());
+                prefetch(keys[at].as_ptr());
+                prefetch(keys[at].as_ptr().wrapping_add(63));
+                (pivots[at], fronts[at]) = (pivot as u8, rank << 17 | number & INDEX);
+                self.places[(start + at) % LEAF] = self.places[from];
+            }
+            for at in 0..count {
+                let (key, pivot) = (keys[at], keys[usize::from(pivots[at])]);
+                let differing = simd.differing(key.load(0), pivot.load(0)) | 1 << REACH;
+                partings[at] = (differing.trailing_zeros() as usize).min(key.len()).min(pivot.len());
+            }
+            for at in 0..count {
+                let (key, pivot, shared) = (keys[at], keys[usize::from(pivots[at])], partings[at]);
+                let (index, left) = (fronts[at] & INDEX, (key.len() - shared).min(7));
+                self.depths[index as usize] += shared as u32;
+                let bytes = u64::from_be_bytes(*key.load(shared)) & !(u64::MAX >> (8 * left));
+                let has_bytes = u64::from(left > 0);
+                let below = (shared < pivot.len()) & ((bytes >> 56) + has_bytes <= u64::from(pivot.load::<1>(shared)[0]));
+                // The sooner a key parts from the pivot, the further from it it lies.
+                let parting = select_unpredictable(below, shared, 2 * REACH - shared) as u64;
+                let front = (bytes >> 24 << 24 | fronts[at] >> 10 | parting).rotate_right(front_bits) ^ SIGN;
+                self.rows.as_flattened_mut()[(start + at) % LEAF] = (front & BYTES | (has_bytes * HAS_BYTES) | index) as i64;
+            }
+        }
     }
 }

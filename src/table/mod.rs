@@ -9,6 +9,7 @@ mod entry;
 mod hash;
 mod insert;
 mod leaf;
+mod network;
 mod pool;
 mod ring;
 mod sort;

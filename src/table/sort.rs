@@ -16,11 +16,12 @@ use crate::contract::value::Value;
 const MOST_DIGIT_BITS: u32 = 16;
 /// Heads that agree this far have too little left to deal by.
 const RELOAD_FROM: usize = 11;
-const FETCH_AHEAD: usize = 96;
+/// Small buckets are joined up to this many entries.
+const JOINED: u32 = 256;
 
 /// The memory that sorting `entries` takes beside the table.
 pub fn working_memory(entries: usize) -> usize {
-    4 * entries.clamp(256, 1 << MOST_DIGIT_BITS) + entries
+    4 * entries.clamp(256, 1 << MOST_DIGIT_BITS) + entries / 4 + size_of::<Leaf>()
 }
 
 /// Moves the entries whose heads are `wanted` to the front, and returns how many there are.
@@ -65,8 +66,7 @@ pub struct Sorting {
     /// The lowest is on top; empty before the start too.
     groups: Vec<Group>,
     counts: Vec<u32>,
-    /// The entries whose keys have been asked for.
-    fetched: u32,
+    leaf: Box<Leaf>,
     /// The entries that are in their final place.
     pub done: usize,
 }
@@ -89,9 +89,7 @@ impl<V: Value> Kernel for Advance<'_, V> {
             line_up(table);
             sorting.groups.push(Group { start: 0, end: half as u32, depth: 0, in_back_half: false });
         }
-        let mut leaf = Leaf::default();
         while sorting.done < until {
-            sorting.fetch_ahead(table);
             let Some(group) = sorting.groups.pop() else { break };
             if group.len() > LEAF {
                 sorting.split(table, group);
@@ -106,7 +104,10 @@ impl<V: Value> Kernel for Advance<'_, V> {
                 (from, to) = (to, from);
             }
             let view = View::new(&table.slots, &table.arena);
-            let order = leaf.order(simd, &view, from.clone(), group.depth as usize);
+            if table.arena.count() > 0 {
+                from.clone().for_each(|index| view.prefetch(index));
+            }
+            let order = sorting.leaf.order(simd, &view, from.clone(), group.depth as usize);
             let (from, to) = sides(&mut table.slots, from, to);
             for (slot, &index) in to.iter_mut().zip(order) {
                 *slot = from[usize::from(index)].duplicate();
@@ -146,24 +147,6 @@ pub fn copy_entries<V>(from: &[Entry<V>], to: &mut [Entry<V>]) {
 }
 
 impl Sorting {
-    /// Asks for the keys of the next few small groups, which leaves and blocks are about to read.
-    #[inline(always)]
-    fn fetch_ahead<V: Value>(&mut self, table: &Table<V>) {
-        if table.arena.count() == 0 || self.fetched as usize >= self.done + FETCH_AHEAD {
-            return;
-        }
-        let view = View::new(&table.slots, &table.arena);
-        for group in self.groups.iter().rev() {
-            if group.len() > 4 * FETCH_AHEAD || group.start as usize >= self.done + FETCH_AHEAD {
-                break;
-            }
-            if group.start >= self.fetched {
-                group.slots(table.len()).0.for_each(|index| view.prefetch(index));
-                self.fetched = group.end;
-            }
-        }
-    }
-
     /// Takes a large group one step further.
     #[inline(always)]
     fn split<V: Value>(&mut self, table: &mut Table<V>, group: Group) {
@@ -214,11 +197,11 @@ impl Sorting {
         let (bottom, mut start, mut last) = (self.groups.len(), 0, 0);
         let part = |start, end| Group { start: whole.start + start, end: whole.start + end, ..whole };
         for &end in &self.counts {
-            if end - start > LEAF as u32 {
+            if end - start > JOINED {
                 if last > start {
                     self.groups.push(part(std::mem::replace(&mut start, last), last));
                 }
-                if end - start > LEAF as u32 {
+                if end - start > JOINED {
                     self.groups.push(part(std::mem::replace(&mut start, end), end));
                 }
             }

@@ -15,6 +15,9 @@ use super::text::Text;
 /// The bytes that one mask describes: bit `i` stands for byte `i`.
 pub type Block = [u8; 64];
 
+/// Numbers that are compared side by side. They are signed because AVX2 compares no others.
+pub type Row = [i64; 8];
+
 /// An instruction set. Holding a value proves that the CPU has it.
 pub trait Simd: Copy {
     /// The bytes that equal one of `bytes`.
@@ -83,6 +86,20 @@ pub trait Simd: Copy {
     #[inline(always)]
     fn shuffle(self, bytes: [u8; 8], places: [u8; 8]) -> [u8; 8] {
         places.map(|at| bytes[usize::from(at & 7)])
+    }
+
+    /// The smaller and the larger number in each column.
+    #[inline(always)]
+    fn order(self, one: Row, two: Row) -> (Row, Row) {
+        (std::array::from_fn(|at| one[at].min(two[at])), std::array::from_fn(|at| one[at].max(two[at])))
+    }
+
+    /// Each number of `own` meets the one of `other` whose column differs by the bits `FLIP`. It becomes the
+    /// smaller of the two if its column is the lower, and else the larger.
+    #[inline(always)]
+    fn meet<const FLIP: usize>(self, own: Row, other: Row) -> Row {
+        let (low, high) = self.order(own, std::array::from_fn(|at| other[at ^ FLIP]));
+        std::array::from_fn(|at| if at < at ^ FLIP { low[at] } else { high[at] })
     }
 
     /// Whether two strings are the same.

@@ -4,8 +4,9 @@
 //! function that enables its features, and each load or store stays within the array that it is given.
 
 use std::arch::x86_64::*;
+use std::mem::transmute;
 
-use super::{Block, Kernel, Simd};
+use super::{Block, Kernel, Row, Simd};
 
 pub fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2")
@@ -84,11 +85,32 @@ impl Simd for Avx512 {
     fn replace(self, block: &Block, mask: u64, byte: u8) -> Block {
         // SAFETY: see the module's comment; any 64 bytes are a block.
         unsafe {
-            std::mem::transmute::<__m512i, Block>(_mm512_mask_set1_epi8(
+            transmute::<__m512i, Block>(_mm512_mask_set1_epi8(
                 _mm512_loadu_si512(block.as_ptr().cast()),
                 mask,
                 byte as i8,
             ))
+        }
+    }
+
+    #[inline(always)]
+    fn order(self, one: Row, two: Row) -> (Row, Row) {
+        // SAFETY: see the module's comment; a row has the size of a vector.
+        unsafe {
+            let [one, two] = transmute::<[Row; 2], [__m512i; 2]>([one, two]);
+            transmute::<[__m512i; 2], [Row; 2]>([_mm512_min_epi64(one, two), _mm512_max_epi64(one, two)]).into()
+        }
+    }
+
+    #[inline(always)]
+    fn meet<const FLIP: usize>(self, own: Row, other: Row) -> Row {
+        let columns: Row = std::array::from_fn(|at| (at ^ FLIP) as i64);
+        let higher = [0xaa, 0xcc, 0xf0][FLIP.ilog2() as usize];
+        // SAFETY: as in `order`.
+        unsafe {
+            let [own, other, columns] = transmute::<[Row; 3], [__m512i; 3]>([own, other, columns]);
+            let other = _mm512_permutexvar_epi64(columns, other);
+            transmute::<__m512i, Row>(_mm512_mask_max_epi64(_mm512_min_epi64(own, other), higher, own, other))
         }
     }
 
@@ -195,6 +217,18 @@ macro_rules! narrow {
 #[rustfmt::skip]
 narrow!(Avx2, 32, _mm256_loadu_si256, _mm256_set1_epi8, _mm256_cmpeq_epi8, _mm256_or_si256, _mm256_sub_epi8,
     _mm256_min_epu8, _mm256_movemask_epi8,
+    #[inline(always)]
+    fn order(self, one: Row, two: Row) -> (Row, Row) {
+        // SAFETY: see the module's comment; a row has the size of two vectors.
+        unsafe {
+            let [mut low, mut high] = transmute::<[Row; 2], [[__m256i; 2]; 2]>([one, two]);
+            for (low, high) in low.iter_mut().zip(&mut high) {
+                let swap = _mm256_cmpgt_epi64(*low, *high);
+                (*low, *high) = (_mm256_blendv_epi8(*low, *high, swap), _mm256_blendv_epi8(*high, *low, swap));
+            }
+            transmute::<[[__m256i; 2]; 2], [Row; 2]>([low, high]).into()
+        }
+    },
     #[inline(always)]
     fn shuffle(self, bytes: [u8; 8], places: [u8; 8]) -> [u8; 8] {
         // SAFETY: see the module's comment.
