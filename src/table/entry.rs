@@ -174,11 +174,17 @@ impl<V> Entry<V> {
     }
 }
 
+/// Asks for what a pass over entries will reach soon after `entry`. Hardware stops at the end of each page.
+#[inline(always)]
+pub fn read_ahead<V>(entry: &Entry<V>) {
+    crate::base::simd::prefetch(std::ptr::from_ref(entry).wrapping_byte_add(6000));
+}
+
 /// The bits that are not the same in all the heads of `entries`.
 #[inline(always)]
 pub fn differing<V>(entries: &[Entry<V>]) -> u128 {
     let first = entries[0].head.bits();
-    entries.iter().fold(0, |bits, entry| bits | entry.head.bits() ^ first)
+    entries.iter().inspect(|entry| read_ahead(*entry)).fold(0, |bits, entry| bits | entry.head.bits() ^ first)
 }
 
 /// An array of entries, all empty at first, with [`PADDING`] behind it.

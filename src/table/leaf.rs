@@ -23,7 +23,7 @@ const BYTES: u64 = !(HAS_BYTES | INDEX);
 const SIGN: u64 = 1 << 63;
 /// The most bytes that a key follows its pivot for in one round.
 const REACH: usize = 63;
-const STAGE: usize = 64;
+const STAGE: usize = 192;
 
 #[repr(C, align(64))]
 pub struct Leaf {

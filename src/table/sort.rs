@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::Table;
-use super::entry::{Entry, HEAD_BYTES, Head, View, differing};
+use super::entry::{Entry, HEAD_BYTES, Head, View, differing, read_ahead};
 use super::leaf::{LEAF, Leaf};
 use crate::base::simd::{Kernel, Simd, prefetch};
 use crate::contract::value::Value;
@@ -29,6 +29,7 @@ pub fn working_memory(entries: usize) -> usize {
 pub fn gather<V>(slots: &mut [Entry<V>], wanted: impl Fn(Head) -> bool) -> usize {
     let mut count = 0;
     for index in 0..slots.len() {
+        read_ahead(&slots[index]);
         let entry = slots[index].duplicate();
         let keep = wanted(entry.head());
         slots[count] = entry;
@@ -104,9 +105,6 @@ impl<V: Value> Kernel for Advance<'_, V> {
                 (from, to) = (to, from);
             }
             let view = View::new(&table.slots, &table.arena);
-            if table.arena.count() > 0 {
-                from.clone().for_each(|index| view.prefetch(index));
-            }
             let order = sorting.leaf.order(simd, &view, from.clone(), group.depth as usize);
             let (from, to) = sides(&mut table.slots, from, to);
             for (slot, &index) in to.iter_mut().zip(order) {
@@ -176,12 +174,13 @@ impl Sorting {
         self.counts.clear();
         self.counts.resize(digit.values, 0);
         let counts = &mut self.counts[..digit.values];
-        from.iter().for_each(|entry| counts[digit.of(entry)] += 1);
+        from.iter().inspect(|entry| read_ahead(*entry)).for_each(|entry| counts[digit.of(entry)] += 1);
         let mut start = 0;
         for count in counts.iter_mut() {
             start += std::mem::replace(count, start);
         }
         for entry in from {
+            read_ahead(entry);
             let next = &mut counts[digit.of(entry)];
             let slot = *next as usize;
             *next += 1;
