@@ -144,6 +144,50 @@ impl Deref for Text<'_> {
     }
 }
 
+/// A [`Text`] that owns its bytes, and so need not check for its padding each time it is read.
+pub(crate) struct OwnedText {
+    /// At least `length` and the padding.
+    padded: Vec<u8>,
+    length: usize,
+}
+
+impl OwnedText {
+    /// An empty string that can take `room` bytes.
+    pub fn with_room(room: usize) -> Self {
+        Self { padded: vec![0; room + PADDING], length: 0 }
+    }
+
+    #[inline(always)]
+    pub fn text(&self) -> Text<'_> {
+        Text { padded: &self.padded, length: self.length }
+    }
+
+    /// Keeps `kept` bytes and puts `rest` behind them, if there is room.
+    #[inline(always)]
+    pub fn splice(&mut self, kept: u32, rest: Text<'_>) -> Option<()> {
+        let length = (kept as usize).saturating_add(rest.length);
+        if length > self.padded.len() - PADDING {
+            return None;
+        }
+        // SAFETY: both sides have `PADDING` bytes past the end of what is copied.
+        unsafe {
+            copy_padded(rest.padded.as_ptr(), self.padded.as_mut_ptr().add(kept as usize), rest.length)
+        };
+        self.length = length;
+        Some(())
+    }
+
+    /// Lets `fill` replace the bytes.
+    pub fn refill<T>(&mut self, fill: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+        // A stand-in stays meanwhile, in case `fill` panics.
+        let mut bytes = std::mem::replace(self, Self::with_room(0)).padded;
+        bytes.clear();
+        let result = fill(&mut bytes);
+        *self = Self { length: Text::pad(&mut bytes).len(), padded: bytes };
+        result
+    }
+}
+
 /// Where a token lies in a [`Text`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]

@@ -72,9 +72,17 @@ impl Code {
         self.0 >> 112 == 0xffff
     }
 
+    /// The smaller code and the larger.
+    #[inline(always)]
+    pub fn order(self, other: Self) -> (Self, Self) {
+        let smaller = self.min(other);
+        (smaller, Self(self.0 ^ other.0 ^ smaller.0))
+    }
+
     #[inline(always)]
     pub fn ties(self, other: Self) -> bool {
-        (self.0 ^ other.0) >> SOURCE_BITS == 0
+        let differing = self.0 ^ other.0;
+        differing as u64 >> SOURCE_BITS | (differing >> 64) as u64 == 0
     }
 
     /// How many bytes keys that tie are known to share, unless the code shows that they are equal.

@@ -16,7 +16,7 @@ use tree::Tree;
 
 use crate::base::error::Result;
 use crate::base::simd::{Kernel, Simd, dispatch};
-use crate::base::text::{PADDING, Text};
+use crate::base::text::{OwnedText, Text};
 use crate::contract::combiner::Combiner;
 use crate::contract::reducer::{Reducer, Rows, Values};
 use crate::contract::value::Value;
@@ -29,8 +29,7 @@ const STRIDE: u64 = 8192;
 pub struct Merger<V> {
     tree: Tree<V>,
     /// The key taken last, which outlives its cursor's next move.
-    key: Vec<u8>,
-    length: usize,
+    key: OwnedText,
 }
 
 /// What a call of [`Merger::reduce`] did.
@@ -43,7 +42,7 @@ pub struct Reduced {
 impl<V: Value> Merger<V> {
     pub fn new(sources: &[Arc<dyn Source>]) -> Self {
         let longest = sources.iter().map(|source| source.shape().longest_key).max().unwrap_or(0);
-        Self { tree: Tree::new(sources), key: vec![0; longest + PADDING], length: 0 }
+        Self { tree: Tree::new(sources), key: OwnedText::with_room(longest) }
     }
 
     pub fn open(&mut self, range: &KeyRange) -> Result<()> {
@@ -63,7 +62,7 @@ impl<V: Value> Merger<V> {
     /// The next key of the range with its combined value; without a combiner, with one of its values.
     pub fn next<C: Combiner<V>>(&mut self, combiner: &C) -> Result<Option<(Text<'_>, V)>> {
         let value = dispatch(Take { merger: self, combiner })?;
-        Ok(value.map(|value| (Text::new(&self.key, self.length), value)))
+        Ok(value.map(|value| (self.key.text(), value)))
     }
 
     #[inline(always)]
@@ -74,8 +73,7 @@ impl<V: Value> Merger<V> {
         entries: &mut u64,
     ) -> Result<Option<V>> {
         let Some(key) = self.tree.key() else { return Ok(None) };
-        key.copy_to(&mut self.key);
-        self.length = key.len();
+        self.key.splice(0, key).expect("no cursor has more room");
         let mut total = None;
         loop {
             let value = self.tree.pop(simd)?;
@@ -133,7 +131,7 @@ impl<V: Value, C: Combiner<V>, R: Reducer<V>> Kernel for Reduce<'_, '_, V, C, R>
         while done.keys < STRIDE
             && let first @ Some(_) = merger.take(simd, combiner, &mut done.entries)?
         {
-            let key = Text::new(&merger.key, merger.length);
+            let key = merger.key.text();
             if !C::COMBINES && merger.tree.repeats() {
                 done.entries += stream(&mut merger.tree, |rest| {
                     reducer.reduce(key, Values { first, rest: Some(rest) }, rows)

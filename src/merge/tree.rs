@@ -59,8 +59,11 @@ impl<V: Value> Tree<V> {
         let mut code = cursor.advance(&mut self.unpacker)?;
         let losers = &mut self.losers[..];
         let mut node = (losers.len() + source) / 2;
+        assert!(node < losers.len());
         while node > 0 {
-            (code, losers[node]) = play(simd, &self.cursors, code, losers[node]);
+            // SAFETY: `node` only falls.
+            let loser = unsafe { losers.get_unchecked_mut(node) };
+            (code, *loser) = play(simd, &self.cursors, code, *loser);
             node /= 2;
         }
         self.winner = code;
@@ -71,7 +74,7 @@ impl<V: Value> Tree<V> {
 /// The winner and the loser of two codes that are relative to the same key.
 #[inline(always)]
 fn play<S: Simd, V: Value>(simd: S, cursors: &[Cursor<V>], one: Code, two: Code) -> (Code, Code) {
-    let (winner, loser) = select_unpredictable(one < two, (one, two), (two, one));
+    let (winner, loser) = one.order(two);
     if !one.ties(two) {
         return (winner, loser);
     }

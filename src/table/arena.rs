@@ -101,10 +101,13 @@ impl<V: Value> Arena<V> {
     pub fn push(&mut self, key: Text<'_>, value: &V) -> Span {
         let start = self.begin(key.len(), value, 0);
         let room = &mut self.region[start..start + key.len() + PADDING];
-        key.for_each_pair(#[inline(always)] |first, second| {
-            room[first..][..64].copy_from_slice(key.load::<64>(first));
-            room[second..][..64].copy_from_slice(key.load::<64>(second));
-        });
+        key.for_each_pair(
+            #[inline(always)]
+            |first, second| {
+                room[first..][..64].copy_from_slice(key.load::<64>(first));
+                room[second..][..64].copy_from_slice(key.load::<64>(second));
+            },
+        );
         Span::new(start..start + key.len())
     }
 

@@ -47,18 +47,24 @@ impl Hashes {
     #[inline(always)]
     pub fn long(&self, key: Text<'_>) -> Head {
         static MASKS: [Block; 2] = [[0xff; 64], [0; 64]];
-        let words = |block: &Block| -> [u64; 8] { std::array::from_fn(|at| u64::from_le_bytes(block.as_chunks().0[at])) };
+        let words = |block: &Block| -> [u64; 8] {
+            std::array::from_fn(|at| u64::from_le_bytes(block.as_chunks().0[at]))
+        };
         let mask = words(MASKS.as_flattened()[64 - key.len().min(64)..].first_chunk().expect("64 are left"));
         let mut hasher = self.state.build_hasher();
-        key.for_each_pair(#[inline(always)] |first, second| {
-            let (first, second) = (words(key.load(first)), words(key.load(second)));
-            let mut sum = 0u64;
-            for at in 0..8 {
-                sum = sum.wrapping_add(product(first[at] & mask[at], self.keys[0][at]))
-                    .wrapping_add(product(second[at] & mask[at], self.keys[1][at]));
-            }
-            hasher.write_u64(sum);
-        });
+        key.for_each_pair(
+            #[inline(always)]
+            |first, second| {
+                let (first, second) = (words(key.load(first)), words(key.load(second)));
+                let mut sum = 0u64;
+                for at in 0..8 {
+                    sum = sum
+                        .wrapping_add(product(first[at] & mask[at], self.keys[0][at]))
+                        .wrapping_add(product(second[at] & mask[at], self.keys[1][at]));
+                }
+                hasher.write_u64(sum);
+            },
+        );
         Head::link(hasher.finish(), key.len())
     }
 }

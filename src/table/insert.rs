@@ -67,8 +67,15 @@ pub struct Staging {
 
 impl Default for Staging {
     fn default() -> Self {
-        let [short, long] = [(); 2].map(|()| Search { open: List::EMPTY, found: List::EMPTY, added: List::EMPTY });
-        Self { heads: [Head::default(); ROUND], slots: [Slot::default(); ROUND], kinds: Default::default(), short, long }
+        let [short, long] =
+            [(); 2].map(|()| Search { open: List::EMPTY, found: List::EMPTY, added: List::EMPTY });
+        Self {
+            heads: [Head::default(); ROUND],
+            slots: [Slot::default(); ROUND],
+            kinds: Default::default(),
+            short,
+            long,
+        }
     }
 }
 
@@ -99,7 +106,8 @@ impl<V: Value, C: Combiner<V>> Kernel for Insert<'_, V, C> {
                     let value = value.clone();
                     Round { simd, text, keys, value: move |_| value.clone() }.add(table, combiner)?
                 }
-                values => Round { simd, text, keys, value: |index: usize| values[next + index].clone() }.add(table, combiner)?,
+                values => Round { simd, text, keys, value: |index: usize| values[next + index].clone() }
+                    .add(table, combiner)?,
             };
             table.offered += taken;
             next += taken;
@@ -162,7 +170,13 @@ impl<S: Simd, V: Value, F: Fn(usize) -> V> Round<'_, S, F> {
             }
             if let Some(group) = lagging(0) {
                 let heads = &mut staging.heads.as_chunks_mut().0[group];
-                staging.kinds[group] = self.read(group, heads, &mut room, #[inline(always)] |head, key, _| *head = table.hashes.long(key));
+                staging.kinds[group] = self.read(
+                    group,
+                    heads,
+                    &mut room,
+                    #[inline(always)]
+                    |head, key, _| *head = table.hashes.long(key),
+                );
             }
             group += 1;
         }
@@ -191,9 +205,15 @@ impl<S: Simd, V: Value, F: Fn(usize) -> V> Round<'_, S, F> {
     fn append(mut self, table: &mut Table<V>, room: &mut Room) -> usize {
         let (heads, mut group) = (&mut table.staging.heads.as_chunks_mut().0[0], 0);
         while group * GROUP < self.keys.len() {
-            let [short, _] = self.read(group, heads, room, #[inline(always)] |_, key, value| {
-                table.arena.push(key, &value);
-            });
+            let [short, _] = self.read(
+                group,
+                heads,
+                room,
+                #[inline(always)]
+                |_, key, value| {
+                    table.arena.push(key, &value);
+                },
+            );
             for (index, slot) in bits(short).zip(&mut table.slots[table.short..]) {
                 *slot = Entry::short(heads[index], (self.value)(group * GROUP + index));
             }
@@ -344,7 +364,8 @@ impl Search {
             self.open.indexes[open] = index as u32;
             self.found.indexes[found % ROUND] = index as u32;
             self.added.indexes[added % ROUND] = index as u32;
-            (open, found, added) = (open + usize::from(onward), found + usize::from(same), added + usize::from(empty));
+            (open, found, added) =
+                (open + usize::from(onward), found + usize::from(same), added + usize::from(empty));
         }
         (self.open.length, self.found.length, self.added.length) = (open, found, added);
     }

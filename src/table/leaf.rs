@@ -89,7 +89,9 @@ impl Leaf {
         let rows = &mut self.rows[..count.div_ceil(8).next_power_of_two().max(FEWEST_ROWS)];
         rows.as_flattened_mut()[count..].fill(i64::MAX);
         network::sort(simd, rows);
-        for (column, sorted) in self.sorted.chunks_exact_mut(rows.len()).take(count.div_ceil(rows.len())).enumerate() {
+        for (column, sorted) in
+            self.sorted.chunks_exact_mut(rows.len()).take(count.div_ceil(rows.len())).enumerate()
+        {
             for (sorted, rows) in sorted.as_chunks_mut::<8>().0.iter_mut().zip(rows.as_chunks::<8>().0) {
                 *sorted = std::array::from_fn(|row| rows[row][column % 8] as u64);
             }
@@ -99,11 +101,16 @@ impl Leaf {
             let numbers: &[u64; 65] = self.sorted[first..].first_chunk().expect("64 are spare");
             let mut ties = [0; 64];
             for (at, ties) in ties.iter_mut().enumerate() {
-                *ties = u8::from((numbers[at] ^ numbers[at + 1] < HAS_BYTES) & (numbers[at] & HAS_BYTES != 0));
+                *ties =
+                    u8::from((numbers[at] ^ numbers[at + 1] < HAS_BYTES) & (numbers[at] & HAS_BYTES != 0));
             }
             let with_next = simd.any_of(&ties, [1]) & first_bits(count - 1 - first);
             let mask = with_next | with_next << 1 | std::mem::replace(&mut carry, with_next >> 63);
-            tied += simd.positions(mask, first as u32, self.tied[tied..].first_chunk_mut().expect("64 are spare"));
+            tied += simd.positions(
+                mask,
+                first as u32,
+                self.tied[tied..].first_chunk_mut().expect("64 are spare"),
+            );
         }
         tied
     }
@@ -123,7 +130,8 @@ impl Leaf {
                 let from = self.tied[(start + at) % LEAF] as usize % LEAF;
                 let number = self.sorted[from];
                 let (key, same) = (key_of(number), number ^ last < HAS_BYTES);
-                (last, pivot, rank) = (number, select_unpredictable(same, pivot, at), rank + u64::from(!same));
+                (last, pivot, rank) =
+                    (number, select_unpredictable(same, pivot, at), rank + u64::from(!same));
                 keys[at] = key.slice(self.depths[(number & INDEX) as usize] as usize..key.len());
                 prefetch(keys[at].as_ptr());
                 prefetch(keys[at].as_ptr().wrapping_add(63));
@@ -141,11 +149,13 @@ impl Leaf {
                 self.depths[index as usize] += shared as u32;
                 let bytes = u64::from_be_bytes(*key.load(shared)) & !(u64::MAX >> (8 * left));
                 let has_bytes = u64::from(left > 0);
-                let below = (shared < pivot.len()) & ((bytes >> 56) + has_bytes <= u64::from(pivot.load::<1>(shared)[0]));
+                let below = (shared < pivot.len())
+                    & ((bytes >> 56) + has_bytes <= u64::from(pivot.load::<1>(shared)[0]));
                 // The sooner a key parts from the pivot, the further from it it lies.
                 let parting = select_unpredictable(below, shared, 2 * REACH - shared) as u64;
                 let front = (bytes >> 24 << 24 | fronts[at] >> 10 | parting).rotate_right(front_bits) ^ SIGN;
-                self.rows.as_flattened_mut()[(start + at) % LEAF] = (front & BYTES | (has_bytes * HAS_BYTES) | index) as i64;
+                self.rows.as_flattened_mut()[(start + at) % LEAF] =
+                    (front & BYTES | (has_bytes * HAS_BYTES) | index) as i64;
             }
         }
     }

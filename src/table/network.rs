@@ -26,7 +26,10 @@ pub fn sort<S: Simd>(simd: S, rows: &mut [Row]) {
     let mut size = 16;
     while size <= 8 * count {
         match size / count {
-            0 | 1 => rows.chunks_exact_mut(size).for_each(#[inline(always)] |part| fold(simd, part)),
+            0 | 1 => rows.chunks_exact_mut(size).for_each(
+                #[inline(always)]
+                |part| fold(simd, part),
+            ),
             2 => fold_columns::<S, 1>(simd, rows),
             4 => fold_columns::<S, 3>(simd, rows),
             _ => fold_columns::<S, 7>(simd, rows),

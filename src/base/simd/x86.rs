@@ -98,7 +98,8 @@ impl Simd for Avx512 {
         // SAFETY: see the module's comment; a row has the size of a vector.
         unsafe {
             let [one, two] = transmute::<[Row; 2], [__m512i; 2]>([one, two]);
-            transmute::<[__m512i; 2], [Row; 2]>([_mm512_min_epi64(one, two), _mm512_max_epi64(one, two)]).into()
+            transmute::<[__m512i; 2], [Row; 2]>([_mm512_min_epi64(one, two), _mm512_max_epi64(one, two)])
+                .into()
         }
     }
 
