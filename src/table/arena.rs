@@ -100,6 +100,7 @@ impl<V: Value> Arena<V> {
     #[inline(always)]
     pub fn push(&mut self, key: Text<'_>, value: &V) -> Span {
         let start = self.begin(key.len(), value, 0);
+        prefetch(self.region.as_ptr().wrapping_add(start + 4096));
         let room = &mut self.region[start..start + key.len() + PADDING];
         key.for_each_pair(
             #[inline(always)]

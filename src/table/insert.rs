@@ -21,7 +21,7 @@ use crate::contract::value::Value;
 const GROUP: usize = 64;
 const ROUND: usize = 16 * GROUP;
 /// The groups from reading one to looking at its slots: enough to cover the wait for memory.
-const LAG: usize = 3;
+const LAG: usize = 4;
 
 /// Indexes of keys in a round.
 struct List {

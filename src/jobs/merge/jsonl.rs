@@ -48,6 +48,9 @@ pub fn parse(line: &[u8], key: &mut Vec<u8>, budget: &Budget) -> Result<Numbers>
     let _memory = (memory > 8192).then(|| budget.reserve(memory, WHAT)).transpose()?;
     let members = match serde_json::from_slice(line) {
         Ok(Value::Object(members)) => members,
+        _ if str::from_utf8(line).is_err() => {
+            return Err(Error::data(format_args!("{} is not UTF-8, as JSON must be", quoted(line))));
+        }
         _ => return Err(Error::data(format_args!("{} is not one whole JSON object", quoted(line)))),
     };
     let member =
