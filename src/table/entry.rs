@@ -90,6 +90,12 @@ impl Head {
         self.0[HEAD_BYTES] & IN_ARENA != 0
     }
 
+    /// Whether the entry with this tag holds a key and its value.
+    #[inline(always)]
+    pub fn is_short_tag(tag: u8) -> bool {
+        (tag != 0) & (tag & IN_ARENA == 0)
+    }
+
     #[inline(always)]
     pub fn goes_on(self) -> bool {
         self.0[HEAD_BYTES] == GOES_ON

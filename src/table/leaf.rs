@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::entry::{View, differing};
 use super::network::{self, FEWEST_ROWS};
-use crate::base::simd::{Row, Simd, first_bits, prefetch};
+use crate::base::simd::{Row, Simd, first_bits, least, prefetch};
 use crate::contract::value::Value;
 
 /// The most keys in a leaf.
@@ -141,11 +141,11 @@ impl Leaf {
             for at in 0..count {
                 let (key, pivot) = (keys[at], keys[usize::from(pivots[at])]);
                 let differing = simd.differing(key.load(0), pivot.load(0)) | 1 << REACH;
-                partings[at] = (differing.trailing_zeros() as usize).min(key.len()).min(pivot.len());
+                partings[at] = least(differing.trailing_zeros() as usize, least(key.len(), pivot.len()));
             }
             for at in 0..count {
                 let (key, pivot, shared) = (keys[at], keys[usize::from(pivots[at])], partings[at]);
-                let (index, left) = (fronts[at] & INDEX, (key.len() - shared).min(7));
+                let (index, left) = (fronts[at] & INDEX, least(key.len() - shared, 7));
                 self.depths[index as usize] += shared as u32;
                 let bytes = u64::from_be_bytes(*key.load(shared)) & !(u64::MAX >> (8 * left));
                 let has_bytes = u64::from(left > 0);

@@ -171,8 +171,7 @@ impl<V: Value> Table<V> {
             return Ok(false);
         }
         let mut slots = Slots::new(count)?;
-        let moving =
-            if self.hashed { sort::gather(&mut self.slots, |head| !head.is_empty()) } else { self.short };
+        let moving = if self.hashed { sort::gather(&mut self.slots, |tag| tag != 0) } else { self.short };
         self.slots.keep(moving);
         if self.hashed {
             let mut ring = Ring::new(&mut slots);

@@ -24,16 +24,15 @@ pub fn working_memory(entries: usize) -> usize {
     4 * entries.clamp(256, 1 << MOST_DIGIT_BITS) + entries / 4 + size_of::<Leaf>()
 }
 
-/// Moves the entries whose heads are `wanted` to the front, and returns how many there are.
+/// Moves the entries whose tags are `wanted` to the front, and returns how many there are.
 #[inline(always)]
-pub fn gather<V>(slots: &mut [Entry<V>], wanted: impl Fn(Head) -> bool) -> usize {
+pub fn gather<V>(slots: &mut [Entry<V>], wanted: impl Fn(u8) -> bool) -> usize {
     let mut count = 0;
     for index in 0..slots.len() {
         read_ahead(&slots[index]);
-        let entry = slots[index].duplicate();
-        let keep = wanted(entry.head());
-        slots[count] = entry;
-        count += usize::from(keep);
+        slots[count] = slots[index].duplicate();
+        // Read last, or the compiler would copy the entry in pieces around it.
+        count += usize::from(wanted(slots[index].head_byte(HEAD_BYTES) as u8));
     }
     count
 }
@@ -119,7 +118,7 @@ impl<V: Value> Kernel for Advance<'_, V> {
 #[inline(always)]
 fn line_up<V: Value>(table: &mut Table<V>) {
     if table.hashed && table.short > 0 {
-        gather(&mut table.slots, |head| !head.is_empty() & !head.in_arena());
+        gather(&mut table.slots, Head::is_short_tag);
     }
     let text = table.arena.text();
     for (slot, place) in table.slots[table.short..].iter_mut().zip(table.arena.places()) {

@@ -221,6 +221,12 @@ pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
     Level::chosen().run(kernel)
 }
 
+/// The smaller of two numbers. Unlike `min`, it is never compiled to a branch.
+#[inline(always)]
+pub(crate) fn least(one: usize, two: usize) -> usize {
+    std::hint::select_unpredictable(one < two, one, two)
+}
+
 /// The mask of the first `count` bytes of a block, or of all.
 #[inline(always)]
 pub(crate) fn first_bits(count: usize) -> u64 {
