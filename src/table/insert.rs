@@ -19,7 +19,7 @@ use crate::contract::emitter::Batch;
 use crate::contract::value::Value;
 
 const GROUP: usize = 64;
-const ROUND: usize = 16 * GROUP;
+const ROUND: usize = 32 * GROUP;
 /// The groups from reading one to looking at its slots: enough to cover the wait for memory.
 const LAG: usize = 4;
 

@@ -7,7 +7,7 @@ use crate::base::text::{Span, Text};
 /// The bytes that part tokens, as in Hadoop.
 const BLANKS: [u8; 5] = *b" \t\n\r\x0c";
 /// Offsets gathered for one batch: enough to hide the cache misses of a table, and few enough to stay in L1.
-const BATCH_EDGES: usize = 2048;
+const BATCH_EDGES: usize = 4030;
 
 /// Finds tokens 64 bytes at a time, and hands them over in batches.
 ///
