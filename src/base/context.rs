@@ -10,6 +10,7 @@ use super::counters::{Counter, Counters, Meters};
 use super::error::{Error, ErrorKind, Result};
 use super::memory::{Budget, Reservation};
 use super::settings::{Settings, Sizing};
+use super::size::KIB;
 use super::sys::{FileSystem, lock};
 
 /// Warnings past this many are dropped until someone takes the earlier ones.
@@ -54,6 +55,8 @@ impl Context {
             memory: Some(memory),
             threads: Some(threads),
             temp_dirs: self.sizing.temp_dirs.clone(),
+            // Such sorts have fewer runs, so they can afford larger blocks, which cost less to code.
+            block_size: Some((memory / threads.max(1) / 512).clamp(4 * KIB, 64 * KIB)),
             ..Settings::default()
         };
         let sizing = Sizing { ceiling: self.sizing.ceiling, ..Sizing::new(&settings)? };

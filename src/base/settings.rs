@@ -35,6 +35,9 @@ pub struct Settings {
     pub block_size: Option<usize>,
     /// Keeps input and runs out of the page cache, to measure the disk.
     pub cold: bool,
+    /// The part of their memory that tables may fill, above 0 and up to 1. With less, a sample spills as a larger
+    /// input would, while blocks, decoders and merges keep their size.
+    pub table_share: f64,
     /// Where files are read and written.
     pub file_system: Arc<dyn FileSystem>,
 }
@@ -51,6 +54,7 @@ impl Default for Settings {
             fan_in: None,
             block_size: None,
             cold: false,
+            table_share: 1.0,
             file_system: Arc::new(Disk),
         }
     }
@@ -97,6 +101,9 @@ impl Sizing {
         }
         if settings.threads == Some(0) {
             return Err(Error::usage("--threads must be at least 1"));
+        }
+        if !(f64::MIN_POSITIVE..=1.0).contains(&settings.table_share) {
+            return Err(Error::usage("table_share must be above 0 and at most 1"));
         }
         if settings.fan_in.is_some_and(|fan_in| fan_in < 2) {
             return Err(Error::usage("--fan-in must be at least 2"));

@@ -59,8 +59,10 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         outermost: bool,
     ) -> Result<Arc<Self>> {
         let (sizing, budget) = (context.sizing(), context.budget());
-        let longest = (budget.limit() / sizing.threads / 128).clamp(8 * KIB, 32 * MIB);
-        let bounds = Bounds { share: budget.limit() / sizing.threads, longest };
+        let usable = if outermost { context.settings().table_share } else { 1.0 };
+        let share = ((budget.limit() as f64 * usable) as usize / sizing.threads).max(1);
+        let longest = (share / 128).clamp(8 * KIB, 32 * MIB);
+        let bounds = Bounds { share, longest };
         let floor = sizing.threads * (bounds.floor::<V>() + Segments::memory(context, longest));
         let shuffle = Arc::new(Self {
             context: context.clone(),
@@ -69,7 +71,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
             runs: Mutex::new(keeper.map(Keeper::runs).unwrap_or_default()),
             lost: OnceLock::new(),
             freed: Counter::default(),
-            pool: Pool::new(budget),
+            pool: Pool::new(budget, usable),
             outermost,
             turn: Mutex::default(),
             lanes: (0..sizing.threads).map(|_| Lane(Mutex::new(State::Empty))).collect(),

@@ -5,7 +5,7 @@ mod lanes;
 mod mapping;
 mod merging;
 mod passes;
-#[cfg(fuzzing)]
+#[cfg(any(test, fuzzing))]
 pub mod probe;
 mod reducing;
 pub mod threads;

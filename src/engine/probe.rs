@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::checkpoint::manifest::Manifest;
 use crate::base::error::Result;
 use crate::contract::combiner::Sum;
 use crate::merge::{Merger, Ranges};
 use crate::run::{Mark, Shape, Source, Unpacker, read_index};
 
 /// Reads `body` as all of a manifest but its checksum. One that is accepted must survive being written again.
+#[cfg(fuzzing)]
 pub fn manifest(body: &[u8]) {
+    use super::checkpoint::manifest::Manifest;
+
     if let Ok(manifest) = Manifest::decode(&[body, &crc32fast::hash(body).to_le_bytes()].concat()) {
         assert_eq!(Manifest::decode(&manifest.encode()), Ok(manifest));
     }
@@ -44,4 +46,15 @@ pub fn runs(bytes: &[u8]) -> Result<()> {
         while merger.next(&Sum)?.is_some() {}
     }
     Ok(())
+}
+
+#[test]
+fn marks_whose_sizes_overflow_end_in_an_error() {
+    let mut index = Vec::new();
+    for number in [9, 0, u64::MAX, 0, 1, u64::MAX, 0] {
+        crate::base::varint::put(&mut index, number);
+    }
+    let ranges = [Arc::new(Bytes(index.clone())) as Arc<dyn Source>];
+    assert!(Ranges::new(&ranges, 1).unwrap().next().unwrap().is_some_and(|range| range.upper.is_none()));
+    assert_eq!(runs(&index).unwrap_err().to_string(), "a run holds a malformed entry");
 }

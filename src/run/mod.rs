@@ -7,7 +7,7 @@ mod stored;
 
 pub use frame::Unpacker;
 pub use segment::Segments;
-#[cfg(fuzzing)]
+#[cfg(any(test, fuzzing))]
 pub use segment::read_index;
 pub use store::{RunWriter, Store};
 pub use stored::Run;

@@ -108,7 +108,7 @@ impl Source for Run {
 
     fn release(&self, position: u64) {
         // Each hole costs the file system a journal entry, so a run gets only a few.
-        let step = (self.stored_bytes() / 16).max(64 << 10);
+        let step = (self.stored_bytes() / 16).max(1 << 20);
         if !self.is_pinned() && position >= self.released.load(Relaxed) + step {
             self.discard_to(position);
         }

@@ -11,6 +11,7 @@ use std::ops::Range;
 use super::entry::{View, differing};
 use super::network::{self, FEWEST_ROWS};
 use crate::base::simd::{Row, Simd, first_bits, least, prefetch};
+use crate::base::text::Text;
 use crate::contract::value::Value;
 
 /// The most keys in a leaf.
@@ -23,6 +24,7 @@ const BYTES: u64 = !(HAS_BYTES | INDEX);
 const SIGN: u64 = 1 << 63;
 /// The most bytes that a key follows its pivot for in one round.
 const REACH: usize = 63;
+/// The keys that go through each loop of a round together. Short loops overlap their waits for memory.
 const STAGE: usize = 192;
 
 #[repr(C, align(64))]
@@ -106,57 +108,61 @@ impl Leaf {
             }
             let with_next = simd.any_of(&ties, [1]) & first_bits(count - 1 - first);
             let mask = with_next | with_next << 1 | std::mem::replace(&mut carry, with_next >> 63);
-            tied += simd.positions(
-                mask,
-                first as u32,
-                self.tied[tied..].first_chunk_mut().expect("64 are spare"),
-            );
+            let room = self.tied[tied..].first_chunk_mut().expect("64 are spare");
+            tied += simd.positions(mask, first as u32, room);
         }
         tied
     }
 
-    /// Makes the next numbers of the keys that tie. From the top: the rank of the tie, seven bits for where the key
-    /// parts from its pivot, and its bytes from there.
+    /// Makes the next numbers of the first `tied` keys of the list.
     #[inline(always)]
     fn number_ties<S: Simd, V: Value>(&mut self, simd: S, view: &View<'_, V>, first: usize, tied: usize) {
-        let key_of = |number: u64| view.key(first + (number & INDEX) as usize);
-        let mut last = 0;
-        let (mut keys, mut fronts, mut partings) = ([key_of(0); STAGE + 1], [0; STAGE], [0; STAGE]);
-        let (mut pivots, mut pivot, mut rank, front_bits) = ([0u8; STAGE], 0, 0, tied.ilog2() + 7);
+        // What is left of each key, and last that of a pivot from the stage before.
+        let mut keys = [view.key(first); STAGE + 1];
+        let (mut indexes, mut ranks, mut pivots, mut shared) =
+            ([0u16; STAGE], [0u16; STAGE], [0u8; STAGE], [0; STAGE]);
+        let (mut last, mut pivot, mut rank) = (0, 0, 0);
         for start in (0..tied).step_by(STAGE) {
             let count = STAGE.min(tied - start);
             (keys[STAGE], pivot) = (keys[pivot], STAGE);
             for at in 0..count {
                 let from = self.tied[(start + at) % LEAF] as usize % LEAF;
                 let number = self.sorted[from];
-                let (key, same) = (key_of(number), number ^ last < HAS_BYTES);
+                let (index, same) = ((number & INDEX) as usize, number ^ last < HAS_BYTES);
                 (last, pivot, rank) =
-                    (number, select_unpredictable(same, pivot, at), rank + u64::from(!same));
-                keys[at] = key.slice(self.depths[(number & INDEX) as usize] as usize..key.len());
+                    (number, select_unpredictable(same, pivot, at), rank + u16::from(!same));
+                let key = view.key(first + index);
+                keys[at] = key.slice(self.depths[index] as usize..key.len());
                 prefetch(keys[at].as_ptr());
-                prefetch(keys[at].as_ptr().wrapping_add(63));
-                (pivots[at], fronts[at]) = (pivot as u8, rank << 17 | number & INDEX);
+                prefetch(keys[at].as_ptr().wrapping_add(REACH));
+                (indexes[at], ranks[at], pivots[at]) = (index as u16, rank, pivot as u8);
                 self.places[(start + at) % LEAF] = self.places[from];
             }
             for at in 0..count {
                 let (key, pivot) = (keys[at], keys[usize::from(pivots[at])]);
                 let differing = simd.differing(key.load(0), pivot.load(0)) | 1 << REACH;
-                partings[at] = least(differing.trailing_zeros() as usize, least(key.len(), pivot.len()));
+                shared[at] = least(differing.trailing_zeros() as usize, least(key.len(), pivot.len()));
             }
             for at in 0..count {
-                let (key, pivot, shared) = (keys[at], keys[usize::from(pivots[at])], partings[at]);
-                let (index, left) = (fronts[at] & INDEX, least(key.len() - shared, 7));
-                self.depths[index as usize] += shared as u32;
-                let bytes = u64::from_be_bytes(*key.load(shared)) & !(u64::MAX >> (8 * left));
-                let has_bytes = u64::from(left > 0);
-                let below = (shared < pivot.len())
-                    & ((bytes >> 56) + has_bytes <= u64::from(pivot.load::<1>(shared)[0]));
-                // The sooner a key parts from the pivot, the further from it it lies.
-                let parting = select_unpredictable(below, shared, 2 * REACH - shared) as u64;
-                let front = (bytes >> 24 << 24 | fronts[at] >> 10 | parting).rotate_right(front_bits) ^ SIGN;
+                self.depths[usize::from(indexes[at]) % LEAF] += shared[at] as u32;
+                let number =
+                    parting(keys[at], keys[usize::from(pivots[at])], shared[at], ranks[at], tied.ilog2());
                 self.rows.as_flattened_mut()[(start + at) % LEAF] =
-                    (front & BYTES | (has_bytes * HAS_BYTES) | index) as i64;
+                    (number ^ SIGN | u64::from(indexes[at])) as i64;
             }
         }
     }
+}
+
+/// The number, less its index, of a key that has `shared` bytes of its pivot. From the top: the rank of its tie,
+/// seven bits for where it parts from the pivot, and its bytes from there.
+#[inline(always)]
+fn parting(key: Text<'_>, pivot: Text<'_>, shared: usize, rank: u16, rank_bits: u32) -> u64 {
+    let left = least(key.len() - shared, 5);
+    let (bytes, has_bytes) =
+        (u64::from_be_bytes(*key.load(shared)) & !(u64::MAX >> (8 * left)), u64::from(left > 0));
+    let below = (shared < pivot.len()) & ((bytes >> 56) + has_bytes <= u64::from(pivot.load::<1>(shared)[0]));
+    // The sooner a key parts from the pivot, the further from it it lies.
+    let place = select_unpredictable(below, shared, 2 * REACH - shared) as u64;
+    (bytes | u64::from(rank) << 7 | place).rotate_right(rank_bits + 7) & BYTES | (has_bytes * HAS_BYTES)
 }

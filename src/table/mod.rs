@@ -212,3 +212,6 @@ impl<V: Value> Table<V> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -94,3 +94,37 @@ fn halve<S: Simd, const WAYS: usize>(simd: S, rows: &mut [Row], span: usize) -> 
     }
     WAYS
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::simd::{Kernel, Level};
+
+    struct Sort<'a>(&'a mut [Row]);
+
+    impl Kernel for Sort<'_> {
+        type Output = ();
+
+        fn run<S: Simd>(self, simd: S) {
+            sort(simd, self.0);
+        }
+    }
+
+    #[test]
+    fn every_level_sorts_every_size() {
+        for (count, spread) in
+            [8, 16, 32, 64, 128].into_iter().flat_map(|count| [0, 55, 63].map(|spread| (count, spread)))
+        {
+            let number = |at: i64| at.pow(3).wrapping_mul(0x1E37_79B9_7F4A_7C15) >> spread;
+            let numbers: Vec<_> = (0..8 * count as i64).map(number).collect();
+            let mut wanted = numbers.clone();
+            wanted.sort_unstable();
+            for level in Level::available() {
+                let mut rows = numbers.as_chunks().0.to_vec();
+                level.run(Sort(&mut rows));
+                let sorted: Vec<_> = (0..8 * count).map(|at| rows[at % count][at / count]).collect();
+                assert_eq!(sorted, wanted, "{level:?} on {count} rows");
+            }
+        }
+    }
+}

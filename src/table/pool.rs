@@ -7,6 +7,8 @@ use crate::base::sys::lock;
 
 pub struct Pool {
     budget: Budget,
+    /// The part of it that they may fill.
+    usable: f64,
     state: Mutex<State>,
 }
 
@@ -18,9 +20,9 @@ struct State {
 }
 
 impl Pool {
-    pub fn new(budget: &Budget) -> Arc<Self> {
+    pub fn new(budget: &Budget, usable: f64) -> Arc<Self> {
         let state = Mutex::new(State { held: budget.empty(), others: 0, members: 1 });
-        Arc::new(Self { budget: budget.clone(), state })
+        Arc::new(Self { budget: budget.clone(), usable, state })
     }
 
     /// Divides the pool among this many tables from now on.
@@ -33,7 +35,7 @@ impl Pool {
         let mut state = lock(&self.state);
         state.others = state.others.max(self.budget.used().saturating_sub(state.held.bytes()));
         let limit = self.budget.limit();
-        limit.saturating_sub(state.others + limit / 32) / state.members
+        (limit.saturating_sub(state.others + limit / 32) as f64 * self.usable) as usize / state.members
     }
 
     /// Lets tables grow back into memory that was needed only for a while.

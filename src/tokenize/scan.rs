@@ -1,7 +1,7 @@
 //! The vector scanner for blank-separated tokens, words and lines.
 
 use super::word_mask::WordMask;
-use crate::base::simd::{Kernel, Level, Simd};
+use crate::base::simd::{Kernel, Level, Simd, first_bits};
 use crate::base::text::{Span, Text};
 
 /// The bytes that part tokens, as in Hadoop.
@@ -185,8 +185,7 @@ impl<M: Mask> Mask for Runs<M> {
 /// The bytes of the block at `offset` that belong to `text`.
 #[inline(always)]
 pub(super) fn within(text: Text<'_>, offset: usize) -> u64 {
-    let left = text.len() - offset;
-    if left >= 64 { u64::MAX } else { (1 << left) - 1 }
+    first_bits(text.len() - offset)
 }
 
 /// Appends the offsets that `mask` picks to the first `count` of `edges`, until they are full.

@@ -142,6 +142,9 @@ fn keys_are_repaired_before_they_are_added() {
     let table = sandbox.pipe("merge --format jsonl", b"a\xff\t1\na\xfe\t2\n").text();
     assert_eq!(table, "{\"token\":\"a\u{fffd}\",\"count\":3}\n");
     sandbox.pipe("merge --format jsonl", b"\x80\x80\x80\x80\t1\nb\nc\t1\nd\t1\n").fails(1, &["line 2:"]);
+    sandbox
+        .pipe("merge", b"{\"token\":\"a\xff\",\"count\":3,\"note\":1}\n")
+        .fails(1, &["line 1:", "not UTF-8"]);
 }
 
 #[cfg(feature = "parquet")]

@@ -69,6 +69,7 @@ impl SettingsArgs {
             fan_in: self.fan_in,
             block_size: self.block_size.map(bytes),
             cold: self.cold,
+            table_share: 1.0,
             file_system: Arc::new(CarefulStreams),
         })
     }
@@ -85,7 +86,7 @@ fn overhead(memory: Option<usize>, threads: usize) -> usize {
 }
 
 /// The cap when none is given.
-pub fn default_memory() -> usize {
+fn default_memory() -> usize {
     usize::try_from(machine::memory() / 4).unwrap_or(usize::MAX) / MIB * MIB
 }
 

@@ -150,13 +150,8 @@ impl Runner<'_> {
         let mut attempt = |row: &Row| self.run(&order(row, sample), "warming up", None, "");
         let mut outcome = attempt(&row)?;
         if let (Some(sample), Ok(trial)) = (sample, &outcome) {
-            row.scale = sample.scale(&row.setting, trial);
+            row.scale = sample.scale(trial);
             outcome = attempt(&row)?;
-            // Decoders and dictionaries do not shrink with the sample.
-            while outcome.is_err() && row.scale.applied < 1.0 {
-                (row.scale.applied, row.scale.enough) = ((2.0 * row.scale.applied).min(1.0), false);
-                outcome = attempt(&row)?;
-            }
         }
         match outcome {
             Ok(trial) => row.trials.push(trial),

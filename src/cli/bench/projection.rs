@@ -1,13 +1,15 @@
 //! From a trial on a sample to the full job.
 //!
 //! A table spills once it holds a number of keys that its memory sets. So [`Growth`] tells how much input a
-//! run covers, and by how much to shrink memory for the sample to spill as many runs as the full job.
+//! run covers, and by how much to shrink tables for the sample to spill as many runs as the full job.
 
 use super::growth::Growth;
 use super::sweep::Setting;
 use super::trial::Trial;
 
 const MIB: f64 = (1 << 20) as f64;
+/// A smaller one would be mostly its working room.
+const SMALLEST_TABLE: f64 = MIB;
 
 /// What is known of a sample.
 #[derive(Clone, Debug)]
@@ -18,15 +20,13 @@ pub struct Sample {
     pub growth: Growth,
 }
 
-/// How a setting's memory is shrunk for a sample.
+/// How a setting's tables are shrunk for a sample.
 #[derive(Clone, Copy, Debug)]
 pub struct Scale {
-    /// The part of the engine's memory that is left.
+    /// The part of their memory that is left.
     pub applied: f64,
     /// Whether it is small enough that the sample spills if the full job does.
     pub enough: bool,
-    /// The size of a block before memory is shrunk.
-    pub block_size: f64,
 }
 
 /// What the full job would take.
@@ -52,21 +52,13 @@ impl Sample {
     }
 
     /// The scale to use, given a trial of the setting with all its memory.
-    pub fn scale(&self, setting: &Setting, trial: &Trial) -> Scale {
+    pub fn scale(&self, trial: &Trial) -> Scale {
         let threads = trial.get("/settings/threads");
         let spilled = trial.get("/runs") > 0.0;
         let full = if spilled { self.full_cover(trial, 1.0).min(1.0 / threads) } else { 1.0 / threads };
         let ideal = self.growth.keys(full * self.share) / self.growth.keys(full);
-        // With less, the engine would run fewer threads, or refuse the block size.
-        let for_thread = if threads > 3.0 { 4.0 * MIB } else { 1.5 * MIB };
-        let blocks = setting.block_size.map_or(0.0, |size| 16.0 * size.0 as f64);
-        let least = (threads * for_thread.max(blocks)).max(3.0 * MIB) + 4096.0;
-        let floor = least / trial.get("/engine_bytes");
-        Scale {
-            applied: ideal.max(floor).min(1.0),
-            enough: ideal >= floor,
-            block_size: trial.get("/settings/block_size"),
-        }
+        let floor = threads * SMALLEST_TABLE / trial.get("/engine_bytes");
+        Scale { applied: ideal.max(floor).min(1.0), enough: ideal >= floor }
     }
 
     fn full_cover(&self, trial: &Trial, scale: f64) -> f64 {
@@ -76,7 +68,7 @@ impl Sample {
     /// `None` if the sample is too small to tell whether the full job spills.
     pub fn project(&self, setting: &Setting, trial: &Trial, scale: Scale) -> Option<Projection> {
         let (threads, sampled_runs) = (trial.get("/settings/threads"), trial.get("/runs"));
-        let (cap, engine) = (trial.get("/settings/memory"), trial.get("/engine_bytes") / scale.applied);
+        let (cap, engine) = (trial.get("/settings/memory"), trial.get("/engine_bytes"));
         let grown = self.distinct() / self.growth.keys(self.share);
         let overhead = (cap - engine).min(trial.get("/peak_memory_bytes"));
         let held = trial.get("/peak_memory_bytes") - overhead;
@@ -88,7 +80,7 @@ impl Sample {
         let spilled = runs / sampled_runs.max(1.0) / scale.applied;
         let merged = if runs > 0.0 { spilled } else { grown };
 
-        let fitting = engine / (2.0 * threads * scale.block_size);
+        let fitting = engine / (2.0 * threads * trial.get("/settings/block_size"));
         let fan_in = setting.fan_in.map_or(fitting, |most| fitting.min(most as f64));
         let passes = if runs > 0.0 { (depth(runs, fan_in) - 1e-9).ceil() } else { 0.0 };
         let deeper = depth(runs, fan_in) / depth(sampled_runs, trial.get("/settings/fan_in"));
@@ -123,11 +115,11 @@ mod tests {
     use super::*;
 
     /// A trial on `share` of an input, by an ideal engine with one thread that gives a key 32 bytes.
-    fn ideal(growth: &Growth, share: f64, engine: f64) -> Trial {
-        let runs = (share / growth.share(engine / 32.0)).floor();
+    fn ideal(growth: &Growth, share: f64, tables: f64) -> Trial {
+        let runs = (share / growth.share(tables / 32.0)).floor();
         let figures = json!({
-            "runs": runs, "peak_temp_bytes": runs * engine / 4.0, "engine_bytes": engine,
-            "peak_memory_bytes": engine, "seconds": { "map": share, "total": share },
+            "runs": runs, "peak_temp_bytes": runs * tables / 4.0, "engine_bytes": 64.0 * MIB,
+            "peak_memory_bytes": tables, "seconds": { "map": share, "total": share },
             "settings": { "threads": 1, "memory": 64.0 * MIB, "block_size": 4096 },
         });
         Trial { figures, digest: String::new() }
@@ -139,7 +131,7 @@ mod tests {
             let growth = from_a_tenth(|share| keys * f64::powf(share, exponent));
             let (sample, setting, engine) =
                 (Sample { bytes: 0, share: 0.1, growth }, Setting::default(), 64.0 * MIB);
-            let scale = sample.scale(&setting, &ideal(&sample.growth, 0.1, engine));
+            let scale = sample.scale(&ideal(&sample.growth, 0.1, engine));
             let (trial, full) =
                 (ideal(&sample.growth, 0.1, engine * scale.applied), ideal(&sample.growth, 1.0, engine));
             let projection = sample.project(&setting, &trial, scale).unwrap();

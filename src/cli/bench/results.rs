@@ -22,7 +22,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(setting: Setting) -> Self {
-        let scale = Scale { applied: 1.0, enough: true, block_size: 0.0 };
+        let scale = Scale { applied: 1.0, enough: true };
         Self { setting, scale, trials: Vec::new(), failure: None, projection: None }
     }
 

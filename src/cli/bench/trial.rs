@@ -18,7 +18,7 @@ use tallymill::{Error, Input, Result, Size};
 
 use super::subject::Subject;
 use super::sweep::{Lists, Setting};
-use crate::args::settings::{DisplayArgs, default_memory};
+use crate::args::settings::DisplayArgs;
 use crate::terminal;
 use crate::watch::progress::{Progress, TICK};
 use crate::watch::{figures, follow};
@@ -27,7 +27,7 @@ use crate::watch::{figures, follow};
 pub struct Order<'a> {
     pub setting: &'a Setting,
     pub sample: Option<u64>,
-    /// The part of the engine's memory that it may use.
+    /// The part of their memory that its tables may fill.
     pub scale: f64,
 }
 
@@ -156,11 +156,7 @@ pub fn obey(order: &str, lists: &Lists, mut input: Input, tokens: Tokens, cold: 
         temp_dir: number("temp_dir").and_then(|at| lists.temp_dir.get(at)).cloned(),
     };
     let mut settings = setting.args(cold).resolve()?;
-    if let Some(scale) = order["scale"].as_f64().filter(|&scale| scale < 1.0) {
-        // Not a lower cap, which would also lower the limits on keys and records.
-        let cap = *settings.memory.get_or_insert(default_memory());
-        settings.overhead += (cap.saturating_sub(settings.overhead) as f64 * (1.0 - scale)) as usize;
-    }
+    settings.table_share = order["scale"].as_f64().unwrap_or(1.0);
     if let Some(bytes) = order["sample"].as_u64() {
         input = input.sample(bytes);
     }

@@ -5,7 +5,7 @@
 //! every other byte outside ASCII. A span with no spoiled byte is then a finished token.
 
 use super::characters::Characters;
-use crate::base::simd::{Kernel, Simd, dispatch};
+use crate::base::simd::{Kernel, Simd, bits, dispatch};
 use crate::base::text::{PADDING, Span, Text};
 use crate::tokenize::rules::{Fold, Rules, Split};
 use crate::tokenize::scan::within;
@@ -79,10 +79,7 @@ impl Kernel for Pass<'_> {
         let mut offset = 0;
         while offset < text.len() {
             let followed = simd.in_range(text.load(offset + 1), 0x80, 0xBF) & within(text, offset + 1);
-            let mut firsts = simd.in_range(text.load(offset), 0xC2, 0xDF) & followed;
-            while firsts != 0 {
-                let at = offset + firsts.trailing_zeros() as usize;
-                firsts &= firsts - 1;
+            for at in bits(simd.in_range(text.load(offset), 0xC2, 0xDF) & followed).map(|at| offset + at) {
                 if let Some(letter) = characters.two_byte_letter(*text.load(at)) {
                     [copy[at], copy[at + 1]] = letter;
                 }

@@ -152,8 +152,10 @@ impl Findings<'_> {
                 input +=
                     &format!("; about {}", keys(rounded(tokens / sample.share), rounded(sample.distinct())));
                 let (percent, keys) = (rounded(percent), keys(tokens, trial.get("/distinct")));
-                facts
-                    .push(("Sample", format!("{size}, {percent}% of it; {keys}; memory is scaled to match")));
+                facts.push((
+                    "Sample",
+                    format!("{size}, {percent}% of it; {keys}; tables are shrunk to match"),
+                ));
             }
         }
         facts.insert(0, ("Input", input));
