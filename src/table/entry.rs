@@ -210,6 +210,11 @@ impl<V> Slots<V> {
         count * size_of::<Entry<V>>() + PADDING
     }
 
+    /// Readies new slots for hashing, which reads each before it writes it.
+    pub fn populate(&self) {
+        self.region.populate();
+    }
+
     /// Empties every slot.
     pub fn clear(&mut self) {
         self.region.fill(0);

@@ -174,6 +174,7 @@ impl<V: Value> Table<V> {
         let moving = if self.hashed { sort::gather(&mut self.slots, |tag| tag != 0) } else { self.short };
         self.slots.keep(moving);
         if self.hashed {
+            slots.populate();
             let mut ring = Ring::new(&mut slots);
             self.slots.iter().for_each(|entry| ring.put(self.hashes.head(&entry.head()), entry.duplicate()));
         } else {
@@ -204,6 +205,9 @@ impl<V: Value> Table<V> {
             self.slots = Slots::new(FEWEST_SLOTS)?;
             if self.share.hold(footprint::<V>(count, self.arena.limit())) {
                 self.slots = Slots::new(count)?;
+            }
+            if self.hashed {
+                self.slots.populate();
             }
         } else if self.hashed {
             self.slots.clear();

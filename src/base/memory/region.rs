@@ -46,6 +46,13 @@ impl Region {
         Ok(Self { map, start, length, huge_from })
     }
 
+    /// Makes every page resident, where the system can. A page that is read before it is written would fault
+    /// twice, and the second time interrupt every other thread.
+    pub fn populate(&self) {
+        #[cfg(target_os = "linux")]
+        let _ = self.map.advise_range(memmap2::Advice::PopulateWrite, self.start, self.length);
+    }
+
     /// How much is resident once the first `bytes` have been touched.
     pub fn resident(&self, bytes: usize) -> usize {
         bytes.next_multiple_of(if bytes > self.huge_from { HUGE_PAGE } else { PAGE }).min(self.length)

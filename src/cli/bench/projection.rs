@@ -87,7 +87,9 @@ impl Sample {
         let [read, spill, merge] = trial.phases();
         // A merge reads entries and writes distinct keys, at about the same cost.
         let merging = (merged * deeper + grown) / 2.0;
-        let seconds = read / self.share + spill * spilled + merge * merging;
+        // Reading also pays for each new entry, and for the memory that it takes, about as much as spilling does.
+        let adding = spill.min(read * 2.0 / 3.0);
+        let seconds = (read - adding) / self.share + adding * merged + spill * spilled + merge * merging;
         // Sorted keys lie closer in a longer run: each doubling saves an entry one bit.
         let bits = 8.0 * trial.get("/spilled_bytes") / trial.get("/spilled_entries");
         let packed = if bits > 0.0 { (1.0 + scale.applied.log2() / bits).max(0.75) } else { 1.0 };

@@ -75,3 +75,18 @@ fn damaged_parquet_never_panics() {
     }
     assert!(errors > 50);
 }
+
+#[cfg(feature = "parquet")]
+#[test]
+fn a_huge_count_in_a_delta_page_is_refused_before_it_is_allocated() {
+    let (folder, bytes) = (Folder::new(), std::fs::read(files::parquet("delta")).unwrap());
+    // A list of lengths opens with its block of 128 values in four parts, and then its count.
+    let counts = memchr::memmem::find_iter(&bytes, &[0x80, 1, 4]).map(|list| list + 3);
+    let refused = counts.filter(|&count| {
+        let mut bytes = bytes.clone();
+        bytes[count..][..8].copy_from_slice(&[0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 1]);
+        let outcome = read(&folder.input("a.parquet", &bytes), SMALL);
+        outcome.is_err_and(|error| error.to_string().contains("do not fit"))
+    });
+    assert!(refused.count() >= 2, "of prefixes and of suffixes");
+}

@@ -1,6 +1,7 @@
 //! Parquet, of which only the wanted columns are read, page by page.
 
 mod column;
+mod delta;
 mod footer;
 mod pages;
 

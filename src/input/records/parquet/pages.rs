@@ -14,7 +14,9 @@ use parquet::data_type::ByteArray;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length, SerializedPageReader};
+use parquet::schema::types::ColumnDescPtr;
 
+use super::delta;
 use crate::base::context::Context;
 use crate::base::error::Error;
 use crate::base::memory::Reservation;
@@ -117,6 +119,7 @@ impl ChunkReader for ParquetFile {
 pub struct Pages {
     packed: SerializedPageReader<ParquetFile>,
     file: Arc<ParquetFile>,
+    column: ColumnDescPtr,
     codec: Codec,
     /// No page is longer than all of them together.
     longest: usize,
@@ -137,6 +140,7 @@ impl Pages {
         Ok(Self {
             packed: SerializedPageReader::new(file.clone(), &as_stored, 0, None)?,
             file: file.clone(),
+            column: column.column_descr_ptr(),
             codec: column.compression(),
             longest: column.uncompressed_size().clamp(MIB as i64, i32::MAX.into()) as usize,
             indexes: [(); 2].map(|()| file.context.budget().empty()),
@@ -229,6 +233,9 @@ impl PageReader for Pages {
         let (index, each) = match page.encoding() {
             _ if page.is_dictionary_page() && values > page.buffer().len() => {
                 return Err(ParquetError::General("a dictionary has more values than bytes".into()));
+            }
+            _ if !delta::is_sound(&page, &self.column) => {
+                return Err(ParquetError::General("the lengths in a page do not fit it".into()));
             }
             _ if page.is_dictionary_page() => (0, size_of::<ByteArray>()),
             Encoding::DELTA_BYTE_ARRAY | Encoding::DELTA_LENGTH_BYTE_ARRAY => (1, 2 * size_of::<i32>()),
