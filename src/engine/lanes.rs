@@ -59,8 +59,8 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         outermost: bool,
     ) -> Result<Arc<Self>> {
         let (sizing, budget) = (context.sizing(), context.budget());
-        let usable = if outermost { context.settings().table_share } else { 1.0 };
-        let share = ((budget.limit() as f64 * usable) as usize / sizing.threads).max(1);
+        let pool = Pool::new(budget, if outermost { context.settings().table_share } else { 1.0 });
+        let share = (pool.scale(budget.limit()) / sizing.threads).max(1);
         let longest = (share / 128).clamp(8 * KIB, 32 * MIB);
         let bounds = Bounds { share, longest };
         let floor = sizing.threads * (bounds.floor::<V>() + Segments::memory(context, longest));
@@ -71,7 +71,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
             runs: Mutex::new(keeper.map(Keeper::runs).unwrap_or_default()),
             lost: OnceLock::new(),
             freed: Counter::default(),
-            pool: Pool::new(budget, usable),
+            pool,
             outermost,
             turn: Mutex::default(),
             lanes: (0..sizing.threads).map(|_| Lane(Mutex::new(State::Empty))).collect(),
@@ -213,7 +213,8 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         let State::Filling(table) = &*state else { return Ok(()) };
         let (size, share) = table.sorted_size();
         let runs = lock(&self.runs).len();
-        if runs > 0 && size + 12 * runs * self.context.sizing().block_size > share {
+        let merging = 12 * runs * self.context.sizing().block_size;
+        if runs > 0 && size + self.pool.scale(merging) > share {
             self.spill(&mut state, false)?;
         }
         if let State::Filling(table) = std::mem::replace(&mut *state, State::Empty)

@@ -134,7 +134,7 @@ impl<V: Value> Arena<V> {
     #[inline(always)]
     pub fn prefetch(&self, place: Span) {
         let (start, end) = (place.start as usize, place.end as usize);
-        for offset in [start.wrapping_sub(size_of::<V>()), start + 56, end.max(start + 63)] {
+        for offset in [start.wrapping_sub(size_of::<V>()), start + 56, end + 56] {
             prefetch(self.region.as_ptr().wrapping_add(offset));
         }
     }

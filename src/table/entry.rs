@@ -118,7 +118,7 @@ union Payload<V> {
 }
 
 impl<V> Entry<V> {
-    /// An entry that holds its key and value. With any other head it must be overwritten before it is read.
+    /// An entry that holds its key and value.
     #[inline(always)]
     pub fn short(head: Head, value: V) -> Self {
         debug_assert!(!std::mem::needs_drop::<V>());
@@ -300,11 +300,7 @@ impl<'a, V: crate::contract::value::Value> View<'a, V> {
     #[inline(always)]
     pub fn prefetch(&self, index: usize) {
         if let Some(entry) = self.slots.get(index) {
-            // Vectors read past its end.
-            let (start, end) = (entry.place().start as usize, entry.place().end as usize);
-            for offset in [start.wrapping_sub(size_of::<V>()), start + 56, end + PADDING - 8] {
-                crate::base::simd::prefetch(self.stored.wrapping_add(offset));
-            }
+            self.arena.prefetch(entry.place());
         }
     }
 }

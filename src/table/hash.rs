@@ -11,7 +11,6 @@ use super::entry::Head;
 use crate::base::simd::Block;
 use crate::base::text::Text;
 
-#[derive(Clone)]
 pub struct Hashes {
     state: RandomState,
     keys: [[u64; 8]; 2],

@@ -1,6 +1,6 @@
 //! Adding keys to a table, a round of some thousands at a time.
 //!
-//! No loop here branches on what it finds. Each does one step for many keys, and notes in a mask or a list which of
+//! No loop here branches on what is hard to predict. Each does one step for many keys, and notes in a mask or a list which of
 //! them need another. A group of 64 keys is read, then hashed in vectors, and its slots are asked for some groups
 //! before they are looked at. That settles most keys; the rest search together at the end of the round.
 
@@ -22,6 +22,11 @@ const GROUP: usize = 64;
 const ROUND: usize = 32 * GROUP;
 /// The groups from reading one to looking at its slots: enough to cover the wait for memory.
 const LAG: usize = 4;
+/// The bytes past its slot that a search asks for: the line after those that it has asked for already.
+const SEARCH_AHEAD: usize = 100;
+/// A table with fewer slots or bytes of arena to spare grows or spills, as short rounds cost as much as long ones.
+pub const SPARE_SLOTS: usize = 4 * GROUP;
+pub const SPARE_BYTES: usize = 8 << 10;
 
 /// Indexes of keys in a round.
 struct List {
@@ -30,8 +35,6 @@ struct List {
 }
 
 impl List {
-    const EMPTY: Self = Self { indexes: [0; ROUND + GROUP], length: 0 };
-
     #[inline(always)]
     fn extend<S: Simd>(&mut self, simd: S, first: usize, mask: u64) {
         let room = self.indexes[self.length..].first_chunk_mut().expect("a list has a group to spare");
@@ -65,25 +68,17 @@ pub struct Staging {
     long: Search,
 }
 
-impl Default for Staging {
-    fn default() -> Self {
-        let [short, long] =
-            [(); 2].map(|()| Search { open: List::EMPTY, found: List::EMPTY, added: List::EMPTY });
-        Self {
-            heads: [Head::default(); ROUND],
-            slots: [Slot::default(); ROUND],
-            kinds: Default::default(),
-            short,
-            long,
-        }
+impl Staging {
+    pub const MEMORY: usize = size_of::<Self>();
+
+    /// Made in place, as it is too large for a thread's share of stack.
+    pub fn new() -> Box<Self> {
+        // SAFETY: it holds nothing but integers.
+        unsafe { Box::new_zeroed().assume_init() }
     }
 }
 
-impl Staging {
-    pub const MEMORY: usize = size_of::<Self>();
-}
-
-/// Adds the keys of `batch` from `next` on, and returns the index of the first that there is no room for.
+/// Adds the keys of `batch` from `next` on, until room runs short. Returns the index of the first that is left.
 pub struct Insert<'a, V, C> {
     pub table: &'a mut Table<V>,
     pub batch: &'a Batch<'a, V>,
@@ -111,7 +106,7 @@ impl<V: Value, C: Combiner<V>> Kernel for Insert<'_, V, C> {
             };
             table.offered += taken;
             next += taken;
-            if taken == 0 || next == batch.keys.len() {
+            if taken < count || next == batch.keys.len() || table.capacity() - table.len() < SPARE_SLOTS {
                 return Ok(next);
             }
         }
@@ -192,11 +187,13 @@ impl<S: Simd, V: Value, F: Fn(usize) -> V> Round<'_, S, F> {
                 table.arena.prefetch(unsafe { ring.at(slots[index as usize]) }.place());
             }
             table.short += short.added.take().count();
-            for index in short.found.take() {
-                // SAFETY: `aim` and `step` chose the slot, which has the head of a short key.
-                combiner.combine(unsafe { ring.at(slots[index]).value_mut() }, (self.value)(index))?;
-            }
+            // First, so that a combiner that fails leaves no taken slot uncounted.
             self.settle_long(staging, ring, &mut table.arena, combiner)?;
+            for index in staging.short.found.take() {
+                let slot = staging.slots[index];
+                // SAFETY: `aim` and `step` chose the slot, which has the head of a short key.
+                combiner.combine(unsafe { ring.at(slot).value_mut() }, (self.value)(index))?;
+            }
         }
         Ok(self.keys.len())
     }
@@ -360,7 +357,7 @@ impl Search {
             *select_unpredictable(empty, there, &mut *spare) = entry(index, head);
             let onward = !(empty | same);
             slots[index] = select_unpredictable(onward, ring.after(slot), slot);
-            ring.prefetch(slot, usize::from(onward) * 100);
+            ring.prefetch(slot, usize::from(onward) * SEARCH_AHEAD);
             self.open.indexes[open] = index as u32;
             self.found.indexes[found % ROUND] = index as u32;
             self.added.indexes[added % ROUND] = index as u32;

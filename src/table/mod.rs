@@ -21,7 +21,7 @@ use std::sync::Arc;
 use arena::Arena;
 use entry::{Entry, Slots};
 use hash::Hashes;
-use insert::{Insert, Staging};
+use insert::{Insert, SPARE_BYTES, SPARE_SLOTS, Staging};
 pub use pool::Pool;
 use pool::Share;
 use ring::Ring;
@@ -89,7 +89,7 @@ impl<V: Value> Table<V> {
             offered: 0,
             longest: bounds.longest,
             hashes: Hashes::new(),
-            staging: Box::default(),
+            staging: Staging::new(),
             share: Share::new(pool, floor - Staging::MEMORY),
         })
     }
@@ -136,7 +136,7 @@ impl<V: Value> Table<V> {
     }
 
     fn make_room(&mut self, bytes: usize) -> Result<bool> {
-        let needed = bytes + Arena::<V>::HEADER;
+        let needed = SPARE_BYTES.max(bytes + Arena::<V>::HEADER);
         if self.arena.room() < needed {
             let step = needed.max(self.arena.used() / 8);
             let allowed = self.share.limit();
@@ -148,7 +148,7 @@ impl<V: Value> Table<V> {
             let Some(limit) = granted else { return Ok(false) };
             self.arena.set_limit(limit);
         }
-        if self.len() < self.capacity() { Ok(true) } else { self.grow() }
+        if self.len() + SPARE_SLOTS <= self.capacity() { Ok(true) } else { self.grow() }
     }
 
     /// The slots that fill just as the arena does, if keys go on as they have been.

@@ -30,12 +30,17 @@ impl Pool {
         lock(&self.state).members = members.max(1);
     }
 
+    /// The part of `bytes` that tables may fill.
+    pub fn scale(&self, bytes: usize) -> usize {
+        (bytes as f64 * self.usable) as usize
+    }
+
     /// What one table may hold.
     pub fn share(&self) -> usize {
         let mut state = lock(&self.state);
         state.others = state.others.max(self.budget.used().saturating_sub(state.held.bytes()));
         let limit = self.budget.limit();
-        (limit.saturating_sub(state.others + limit / 32) as f64 * self.usable) as usize / state.members
+        self.scale(limit.saturating_sub(state.others + limit / 32)) / state.members
     }
 
     /// Lets tables grow back into memory that was needed only for a while.

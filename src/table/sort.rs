@@ -189,7 +189,7 @@ impl Sorting {
         }
     }
 
-    /// Small neighbours make one group, because a leaf costs much the same however few it sorts.
+    /// Small neighbours make one group, because each leaf has a cost of its own.
     #[inline(always)]
     fn stack_buckets(&mut self, whole: Group) {
         let (bottom, mut start, mut last) = (self.groups.len(), 0, 0);

@@ -6,7 +6,7 @@ use crate::base::text::{Span, Text};
 
 /// The bytes that part tokens, as in Hadoop.
 const BLANKS: [u8; 5] = *b" \t\n\r\x0c";
-/// Offsets gathered for one batch: enough to hide the cache misses of a table, and few enough to stay in L1.
+/// Offsets gathered for one batch: with the block that may overshoot, one round of a table.
 const BATCH_EDGES: usize = 4030;
 
 /// Finds tokens 64 bytes at a time, and hands them over in batches.

@@ -78,8 +78,11 @@ fn names_stay_text() {
 fn a_report_never_replaces_or_joins_the_input() {
     let sandbox = Sandbox::new();
     sandbox.write("in/text", "a");
-    sandbox.run("bench --csv in/text").fails(2, &["would replace in/text"]);
-    sandbox.run("bench in --report ./in/text").fails(2, &["part of the input"]);
+    sandbox.write("second", "a b");
+    for command in ["bench --csv in/text", "bench --json in/text second", "bench --report in/text second"] {
+        sandbox.run(command).fails(2, &["would replace in/text"]);
+    }
+    sandbox.run("bench in --report ./in/text").fails(2, &["would replace"]);
     sandbox.run("bench in --json in/r.txt").fails(2, &["part of the input"]);
     sandbox.run("bench in --json --csv").fails(2, &["a file each"]);
     assert_eq!(sandbox.read("in/text"), b"a");

@@ -23,6 +23,10 @@ fn every_help_opens_with_examples() {
 fn the_manual_covers_every_command() {
     let sandbox = Sandbox::new();
     let whole = sandbox.run("man").text();
+    assert!(
+        whole.contains(".SH \"TALLYMILL RANGES CUT\"")
+            && sandbox.run("man ranges").text().contains(r"\-\-bounds")
+    );
     assert_eq!(whole.matches("\n.TH ").count(), 1);
     for command in commands() {
         assert!(whole.contains(&format!(".SH \"TALLYMILL {}\"", command.to_uppercase())), "{command}");
@@ -35,6 +39,7 @@ fn the_manual_covers_every_command() {
 
 #[test]
 fn completions_know_the_flags() {
+    assert!(Sandbox::new().run("completions bash").text().contains("zstd lz4 deflate none"));
     for shell in ["bash", "zsh", "fish"] {
         let script = Sandbox::new().run(&format!("completions {shell}")).text();
         assert!(script.contains("min-count") && script.contains("fan-in"), "{shell}");

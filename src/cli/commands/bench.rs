@@ -72,7 +72,7 @@ impl BenchArgs {
             return crate::args::input::list(&input, Default::default(), &[]);
         }
         let Self { lists, repeat, cold, sample, reports, display, .. } = self;
-        reports.check(generated)?;
+        reports.check()?;
         let scratch = lists.scratch_folder();
         let subject = if generated {
             Subject::generate(self.kind.unwrap_or_default(), self.size, &scratch, display)?

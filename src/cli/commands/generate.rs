@@ -19,7 +19,7 @@ Examples:
   tallymill generate --size 100M --vocabulary 50000 --skew 1 -o small.txt.zst
   tallymill generate --kind unique --size 10G | tallymill count --memory 64M -o counts.tsv")]
 pub struct GenerateArgs {
-    /// zipf (words, as in prose), unique (keys that never repeat) or urls (long lines)
+    /// zipf (words, as in prose), unique (keys that repeat only past --vocabulary) or urls (long lines)
     #[arg(long, default_value_t)]
     kind: Kind,
 
@@ -39,7 +39,7 @@ pub struct GenerateArgs {
     #[arg(long, value_name = "S")]
     skew: Option<f64>,
 
-    /// Write to FILE, compressed as its extension says, instead of standard output
+    /// Write plain text to FILE, compressed if it ends in .gz, .zst or the like, instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 

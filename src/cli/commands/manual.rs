@@ -1,6 +1,7 @@
 //! `completions` and `man`, both drawn from the definitions of the flags.
 
-use clap::{Args, Command, CommandFactory};
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, Args, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use tallymill::{Error, Result};
@@ -19,10 +20,22 @@ pub struct CompletionsArgs {
 
 impl CompletionsArgs {
     pub fn run(self) -> Result<()> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "tallymill", &mut script);
+        let (mut script, mut command) =
+            (Vec::new(), Cli::command().mut_subcommands(|command| command.mut_args(with_choices)));
+        clap_complete::generate(self.shell, &mut command, "tallymill", &mut script);
         print(script)
     }
+}
+
+/// Tells the shell the choices of a flag that the library parses.
+fn with_choices(flag: Arg) -> Arg {
+    let choices: &[&str] = match flag.get_long() {
+        Some("format") => &["tsv", "jsonl", "csv", "parquet", "uniq"],
+        Some("codec") => &["zstd", "lz4", "deflate", "none"],
+        Some("kind") => &["zipf", "unique", "urls"],
+        _ => return flag,
+    };
+    flag.value_parser(PossibleValuesParser::new(choices.iter().copied()))
 }
 
 #[derive(Args)]
@@ -50,18 +63,26 @@ impl ManArgs {
         let mut text = String::new();
         if let Some(name) = &self.command {
             let unknown = || Error::usage(format_args!("there is no command '{name}'"));
-            text += &page(root.find_subcommand(name).ok_or_else(unknown)?)?;
+            text += &whole_page(root.find_subcommand(name).ok_or_else(unknown)?)?;
         } else {
-            // One page holds it all, as `cargo install` can install none.
-            text += &without(&page(&root)?, &["SUBCOMMANDS", "EXTRA", "VERSION"]).concat();
-            for command in root.get_subcommands() {
-                text += &format!(".SH \"TALLYMILL {}\"\n", command.get_name().to_uppercase());
-                let page = page(command)?;
-                text.extend(without(&page, &["NAME"])[1..].iter().map(|part| part.replacen(".SH", ".SS", 1)));
-            }
+            text += &whole_page(&root)?;
         }
         print(text + EXIT_STATUS)
     }
+}
+
+/// The page of a command and all those under it. One page holds them, as `cargo install` can install none.
+fn whole_page(command: &Command) -> Result<String> {
+    let mut text = without(&page(command)?, &["SUBCOMMANDS", "EXTRA", "VERSION"]).concat();
+    for command in command.get_subcommands() {
+        text += &format!(".SH \"{}\"\n", command.get_bin_name().unwrap_or_default().to_uppercase());
+        let page = whole_page(command)?;
+        let nested = |part: &&str| {
+            if part.starts_with(".SH \"TALLY") { part.to_string() } else { part.replacen(".SH", ".SS", 1) }
+        };
+        text.extend(without(&page, &["NAME"])[1..].iter().map(nested));
+    }
+    Ok(text)
 }
 
 /// The page of one command, with its examples in a section of their own.

@@ -42,9 +42,10 @@ impl Folder {
     }
 
     pub fn refusal(&self, reason: impl Display) -> Error {
-        let path = self.path.display();
+        let ours = self.path.join("tallymill-*");
+        let (path, ours) = (self.path.display(), ours.display());
         Error::data(format_args!(
-            "cannot carry on from the checkpoint in {path}: {reason}; to start afresh, remove {path}/tallymill-*"
+            "cannot carry on from the checkpoint in {path}: {reason}; to start afresh, remove {ours}"
         ))
     }
 

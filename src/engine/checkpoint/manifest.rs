@@ -78,14 +78,30 @@ impl Manifest {
         let (old, new) = std::iter::repeat_with(|| (old.next(), new.next()))
             .take_while(|pair| *pair != (None, None))
             .find(|(old, new)| old != new)?;
-        let show = |line: Option<&str>| line.map_or("nothing more".to_owned(), |line| format!("'{line}'"));
-        Some(format!("it was made with {}, and this job has {}", show(old), show(new)))
+        // Of a line with many parts, such as the order of a sort, only those that differ are worth reading.
+        let show = |line: Option<&str>, other: Option<&str>| {
+            let Some(line) = line else { return "nothing more".to_owned() };
+            let (mut parts, mut others) =
+                (line.split(", ").collect::<Vec<_>>(), other.unwrap_or("").split(", "));
+            if parts.len() > 4 && parts.len() == others.clone().count() {
+                parts.retain(|&part| others.next() != Some(part));
+            }
+            format!("'{}'", parts.join(", "))
+        };
+        Some(format!("it was made with {}, and this job has {}", show(old, new), show(new, old)))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_change_to_a_long_line_shows_the_part_that_differs() {
+        let manifest = Manifest { identity: "a: 1, b: 2, c: 3, d: 4, e: 5".into(), ..Manifest::default() };
+        let change = manifest.change_to("a: 1, b: 2, c: 0, d: 4, e: 5");
+        assert_eq!(change.unwrap(), "it was made with 'c: 3', and this job has 'c: 0'");
+    }
 
     #[test]
     fn a_later_format_is_named() {

@@ -7,7 +7,7 @@ use memchr::{memchr, memchr2, memchr3, memrchr2};
 
 use super::structured::{Complain, Syntax, lacks_field};
 use super::window::Cuts;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::size::KIB;
 use crate::base::text::Text;
 use crate::input::InputFormat;
@@ -224,6 +224,15 @@ impl Csv {
         let (mut at, mut top) = (0, None);
         while at < start {
             let (names, end) = self.dialect.filled(head, at);
+            if end > start && self.dialect.names(head, at, true).is_some() {
+                let line = count_lines(&head[..start], b'\n') + 1;
+                return Err(Error::new(
+                    ErrorKind::Unsuited,
+                    format_args!(
+                        "line {line} holds the field's name, but is inside a quoted cell; delete the rows above the header"
+                    ),
+                ));
+            }
             if names.is_empty() {
                 top = None;
             } else if names.len() >= least {

@@ -58,6 +58,7 @@ fn stray_quotes_that_chain_every_line_do_not_hide_the_header() {
     let chain = "a\",\"b\n".repeat(50_000);
     gives("a.csv", format!("{chain}\nid,text\n1,found\n"), &[], &["found"]);
     gives("a.csv", "Title\n\"wrapped\nname\",text\n1,a\n", &[], &["a"]);
+    refuses("a.csv", "Note\n".repeat(50) + "id,\"wrapped\nx, y, z\",text\n1,2,a\n", "line 52 holds");
 }
 
 #[test]

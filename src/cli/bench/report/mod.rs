@@ -49,8 +49,8 @@ impl Reports {
         [json, csv, html].into_iter().flatten().collect()
     }
 
-    /// Fails if a report cannot be written, or if with `no_input` it looks meant to be the input.
-    pub fn check(&self, no_input: bool) -> Result<()> {
+    /// Fails if a report cannot be written, or would replace what is no report: `--csv *.txt` takes the first input.
+    pub fn check(&self) -> Result<()> {
         let wanted = self.wanted();
         for (at, &(flag, path, start, _)) in wanted.iter().enumerate() {
             side_file::check(path)?;
@@ -58,12 +58,13 @@ impl Reports {
                 return Err(Error::usage(format_args!("{other} and {flag} need a file each")));
             }
             let mut head = Vec::new();
-            if no_input && !side_file::is_stream(path) {
+            if !side_file::is_stream(path) {
                 let _ = fs::File::open(path)
                     .and_then(|file| file.take(start.len() as u64).read_to_end(&mut head));
             }
             if !start.as_bytes().starts_with(&head) {
-                let (path, advice) = (path.display(), "to count it, name it before the flag");
+                let (path, advice) =
+                    (path.display(), "to count it, name it before the flag; to replace it, remove it");
                 return Err(Error::usage(format_args!(
                     "{flag} would replace {path}, which is no report; {advice}"
                 )));
@@ -154,7 +155,7 @@ impl Findings<'_> {
                 let (percent, keys) = (rounded(percent), keys(tokens, trial.get("/distinct")));
                 facts.push((
                     "Sample",
-                    format!("{size}, {percent}% of it; {keys}; tables are shrunk to match"),
+                    format!("{size}, {percent}% of it; {keys}; hash tables are shrunk by the scale below"),
                 ));
             }
         }

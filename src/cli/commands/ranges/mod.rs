@@ -21,7 +21,8 @@ use tallymill::{Error, Result};
 Each step reads standard input and writes standard output. A table is TSV or JSONL as count and merge write it.
 
 Examples:
-  tallymill count corpus/ --sample 8M | tallymill ranges sample | tallymill ranges choose 64 > bounds
+  tallymill count corpus/ --sample 8M | tallymill ranges sample |
+    tallymill ranges choose 64 > bounds
   tallymill count corpus/ --shard 1/500 | tallymill ranges cut --bounds bounds > blocks")]
 pub struct RangesArgs {
     #[command(subcommand)]
