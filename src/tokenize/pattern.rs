@@ -5,8 +5,10 @@ use std::sync::{Arc, Mutex};
 use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, PatternID, util::syntax};
+use regex_syntax::hir::{Class, HirKind, Repetition};
 
 use super::gather::BATCH_KEYS;
+use super::scan::Scanner;
 use crate::base::context::Context;
 use crate::base::error::{Error, Result};
 use crate::base::memory::Reservation;
@@ -47,6 +49,29 @@ impl Pattern {
         })
     }
 
+    /// The ASCII ranges of a pattern like `\w+`, which is just a run of one class that no line ending is in.
+    fn ascii_class(&self) -> Option<Vec<[u8; 2]>> {
+        let parsed = syntax::parse_with(&self.source, &syntax::Config::new().utf8(self.valid_text)).ok()?;
+        let HirKind::Repetition(Repetition { min: 1, max: None, greedy: true, sub }) = parsed.kind() else {
+            return None;
+        };
+        let ranges: Vec<[u32; 2]> = match sub.kind() {
+            HirKind::Class(Class::Unicode(class)) => {
+                class.iter().map(|range| [range.start().into(), range.end().into()]).collect()
+            }
+            HirKind::Class(Class::Bytes(class)) => {
+                class.iter().map(|range| [range.start().into(), range.end().into()]).collect()
+            }
+            _ => return None,
+        };
+        let ascii = ranges
+            .into_iter()
+            .filter(|&[low, _]| low < 0x80)
+            .map(|range| range.map(|end| end.min(0x7f) as u8));
+        let ends_lines = |&[low, high]: &[u8; 2]| b"\r\n".iter().any(|end| (low..=high).contains(end));
+        Some(ascii.collect::<Vec<_>>()).filter(|ranges| !ranges.iter().any(ends_lines))
+    }
+
     /// Compiles in the memory that is free, or else asks for all that a pattern may take.
     fn compile_within(&self, context: &Context) -> Result<Regex> {
         let free = context.budget().available() / 8 * 7 / COMPILING;
@@ -66,7 +91,8 @@ impl Pattern {
         context.reserve_once(regex.memory_usage(), "the pattern")?;
         let group = usize::from(regex.group_info().group_len(PatternID::ZERO) > 1);
         let (cache, held) = (regex.create_cache(), context.budget().empty());
-        Ok(Matcher { regex, cache, held, group, spans: Vec::new() })
+        let class = self.ascii_class().map(|ranges| (ranges, Scanner::default()));
+        Ok(Matcher { regex, cache, held, group, class, spans: Vec::new() })
     }
 }
 
@@ -77,6 +103,8 @@ pub(super) struct Matcher {
     held: Reservation,
     /// The group that is the token, where 0 is the whole match.
     group: usize,
+    /// Where the pattern allows, lines of ASCII are scanned in vectors instead.
+    class: Option<(Vec<[u8; 2]>, Scanner)>,
     spans: Vec<Span>,
 }
 
@@ -85,11 +113,44 @@ impl Matcher {
     pub fn find(
         &mut self,
         text: Text<'_>,
-        lines: &[Span],
+        mut lines: &[Span],
         each: &mut impl FnMut(&[Span]) -> Result<()>,
     ) -> Result<()> {
         self.held.resize(self.cache.memory_usage() + HEADROOM, "searching with the pattern")?;
         self.spans.clear();
+        while let Some((ranges, scanner)) = &mut self.class
+            && let Some(first) = lines.first()
+        {
+            let count = lines.iter().take_while(|line| text[line.range()].is_ascii()).count();
+            if let Some(last) = lines.split_off(..count).and_then(<[Span]>::last) {
+                scanner.class(text.slice(first.start as usize..last.end as usize), ranges, |mut found| {
+                    while !found.is_empty() {
+                        let taken = found
+                            .split_off(..found.len().min(BATCH_KEYS - self.spans.len()))
+                            .unwrap_or_default();
+                        let moved = |span: &Span| Span {
+                            start: first.start + span.start,
+                            end: first.start + span.end,
+                        };
+                        self.spans.extend(taken.iter().map(moved));
+                        pass_on_full(&mut self.spans, each)?;
+                    }
+                    Result::<()>::Ok(())
+                })?;
+            }
+            let other = lines.split_off(..lines.len().min(1)).unwrap_or_default();
+            self.search(text, other, each)?;
+        }
+        self.search(text, lines, each)?;
+        each(&self.spans)
+    }
+
+    fn search(
+        &mut self,
+        text: Text<'_>,
+        lines: &[Span],
+        each: &mut impl FnMut(&[Span]) -> Result<()>,
+    ) -> Result<()> {
         let mut slots = [None; 4];
         let slots = &mut slots[..2 * self.group + 2];
         for line in lines {
@@ -104,12 +165,18 @@ impl Matcher {
                 if start < end {
                     self.spans.push(Span::new(line.start as usize + start..line.start as usize + end));
                 }
-                if self.spans.len() == BATCH_KEYS {
-                    each(&self.spans)?;
-                    self.spans.clear();
-                }
+                pass_on_full(&mut self.spans, each)?;
             }
         }
-        each(&self.spans)
+        Ok(())
     }
+}
+
+#[inline(always)]
+fn pass_on_full(spans: &mut Vec<Span>, each: &mut impl FnMut(&[Span]) -> Result<()>) -> Result<()> {
+    if spans.len() == BATCH_KEYS {
+        each(spans)?;
+        spans.clear();
+    }
+    Ok(())
 }

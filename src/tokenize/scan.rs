@@ -52,6 +52,16 @@ impl Scanner {
         self.runs(text, Runs::new(NotBlank), |spans, _| each(spans))
     }
 
+    /// Finds the runs of bytes that lie within one of `ranges`.
+    pub(super) fn class<E>(
+        &mut self,
+        text: Text<'_>,
+        ranges: &[[u8; 2]],
+        mut each: impl FnMut(&[Span]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.runs(text, Runs::new(ranges), |spans, _| each(spans))
+    }
+
     /// Finds the words of ASCII text. A span that is not all ASCII holds any number of whole words.
     pub(super) fn words<E>(
         &mut self,
@@ -150,6 +160,17 @@ impl Mask for u8 {
     #[inline(always)]
     fn next<S: Simd>(&mut self, simd: S, text: Text<'_>, offset: usize, within: u64) -> u64 {
         simd.any_of(text.load(offset), [*self]) & within
+    }
+}
+
+impl Mask for &[[u8; 2]] {
+    #[inline(always)]
+    fn next<S: Simd>(&mut self, simd: S, text: Text<'_>, offset: usize, within: u64) -> u64 {
+        let mut picked = 0;
+        for &[low, high] in *self {
+            picked |= simd.in_range(text.load(offset), low, high);
+        }
+        picked & within
     }
 }
 

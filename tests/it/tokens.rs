@@ -266,3 +266,17 @@ fn large_patterns_and_lists_are_refused_with_a_cap_that_holds() {
         assert!(peak <= cap.parse::<u64>().unwrap() << 20, "{flags}: {peak} under {cap}M");
     }
 }
+
+#[test]
+fn a_run_of_one_class_matches_as_the_same_pattern_in_a_group_does() {
+    let sandbox = Sandbox::new();
+    let lines = ["", "Kelvin_9 \u{212a}b, x\r", "é", "a-b\tc\rd 42\r", &"ab 1 ".repeat(2500), "~\x7f\0z"];
+    sandbox
+        .write("text", (0..60).map(|at| lines[at * at % 7 % 6]).chain(lines).collect::<Vec<_>>().join("\n"));
+    for pattern in [r"\w+", r"\S+", r"(?i)[k-z]+", r"(?-u)[^\s,]+", "[^a]+", r"\p{Greek}+", r"\d+?"] {
+        let count = |pattern: &str| {
+            sandbox.run(&format!("count text --ngrams 1-2 --doc-freq --regex {pattern}")).bytes()
+        };
+        assert!(count(pattern) == count(&format!("({pattern})")), "{pattern}");
+    }
+}
