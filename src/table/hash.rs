@@ -80,7 +80,7 @@ mod tests {
                 let mut key = format!("{number:0width$}").into_bytes();
                 let key = Text::pad(&mut key);
                 let head = if width < 16 { Head::of(key, 0, key.len()) } else { hashes.long(key) };
-                let mut slot = (hashes.head(&head) * 100_000 >> 32) as usize;
+                let mut slot = ((hashes.head(&head) * 100_000) >> 32) as usize;
                 while std::mem::replace(&mut taken[slot], true) {
                     (slot, steps) = ((slot + 1) % taken.len(), steps + 1);
                 }

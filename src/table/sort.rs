@@ -173,7 +173,10 @@ impl Sorting {
         self.counts.clear();
         self.counts.resize(digit.values, 0);
         let counts = &mut self.counts[..digit.values];
-        from.iter().inspect(|entry| read_ahead(*entry)).for_each(|entry| counts[digit.of(entry)] += 1);
+        for entry in from {
+            read_ahead(entry);
+            counts[digit.of(entry)] += 1;
+        }
         let mut start = 0;
         for count in counts.iter_mut() {
             start += std::mem::replace(count, start);
