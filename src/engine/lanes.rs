@@ -107,8 +107,9 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
             if table.len() == 0 {
                 *state = State::Empty;
             }
-            self.spill(&mut state, true)?;
+            // First, so that if this ends an epoch, the other lanes flush meanwhile.
             self.freed.add(self.bounds.share as u64);
+            self.spill(&mut state, true)?;
             drop(state);
             self.limit_runs()?;
         }

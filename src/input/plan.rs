@@ -80,7 +80,7 @@ fn uncache(path: &Path, rules: &Rules) -> Result<()> {
         rules.context.file_system().open(path, Mode::Read).map_err(|cause| Error::io("open", path, cause))?;
     // Pages that are not on the disk yet would stay. A file system that cannot sync has no such pages.
     let _ = file.sync();
-    file.uncache();
+    file.uncache(0..i64::MAX as u64);
     Ok(())
 }
 

@@ -125,7 +125,7 @@ impl RunWriter {
         let Self { store, file, start, kind } = self;
         if store.context.settings().cold {
             file.sync()?;
-            file.file.uncache();
+            file.uncache(0..file.length.load(Relaxed));
         }
         if file.is_kept() {
             file.file.write_back(start..file.length.load(Relaxed));
@@ -192,6 +192,10 @@ impl RunFile {
 
     pub fn prefetch(&self, range: Range<u64>) {
         self.file.prefetch(range);
+    }
+
+    pub fn uncache(&self, range: Range<u64>) {
+        self.file.uncache(range);
     }
 
     pub fn discard(&self, range: Range<u64>) {

@@ -18,12 +18,14 @@ pub struct Run {
     /// The most merges that any of its entries has been through.
     pub passes: u32,
     released: AtomicU64,
+    /// How far a pinned run has left the page cache.
+    uncached: AtomicU64,
     pinned: AtomicBool,
 }
 
 impl Run {
     pub fn new(file: Arc<RunFile>, place: Range<u64>, shape: Shape, passes: u32) -> Self {
-        Self { file, place, shape, passes, released: 0.into(), pinned: false.into() }
+        Self { file, place, shape, passes, released: 0.into(), uncached: 0.into(), pinned: false.into() }
     }
 
     pub fn stored_bytes(&self) -> u64 {
@@ -111,6 +113,13 @@ impl Source for Run {
         let step = (self.stored_bytes() / 16).max(1 << 20);
         if !self.is_pinned() && position >= self.released.load(Relaxed) + step {
             self.discard_to(position);
+        } else if let from = self.uncached.load(Relaxed)
+            && self.is_pinned()
+            && position >= from + step
+        {
+            // Its bytes must stay, but the output can have its pages.
+            self.uncached.store(position, Relaxed);
+            self.file.uncache(self.place.start + from..self.place.start + position);
         }
     }
 }

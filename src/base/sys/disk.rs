@@ -106,8 +106,8 @@ impl File for fs::File {
     }
 
     #[cfg(target_os = "linux")]
-    fn uncache(&self) {
-        linux::advise(self, 0..0, libc::POSIX_FADV_DONTNEED);
+    fn uncache(&self, range: std::ops::Range<u64>) {
+        linux::advise(self, range, libc::POSIX_FADV_DONTNEED);
     }
 }
 

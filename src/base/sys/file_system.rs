@@ -78,8 +78,8 @@ pub trait File: Send + Sync {
     /// Starts writing `range` to the disk, where the system can, so that a later sync has less to wait for.
     fn write_back(&self, _range: Range<u64>) {}
 
-    /// Drops its clean pages from the page cache, where the system can.
-    fn uncache(&self) {}
+    /// Drops the clean pages of `range` from the page cache, where the system can.
+    fn uncache(&self, _range: Range<u64>) {}
 }
 
 impl dyn File + '_ {
