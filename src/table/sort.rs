@@ -66,7 +66,6 @@ pub struct Sorting {
     /// The lowest is on top; empty before the start too.
     groups: Vec<Group>,
     counts: Vec<u32>,
-    leaf: Box<Leaf>,
     /// The entries that are in their final place.
     pub done: usize,
 }
@@ -89,6 +88,8 @@ impl<V: Value> Kernel for Advance<'_, V> {
             line_up(table);
             sorting.groups.push(Group { start: 0, end: half as u32, depth: 0, in_back_half: false });
         }
+        // On the stack: an aligned allocation for each spill would fragment the heap, past the cap.
+        let mut leaf = Leaf::default();
         while sorting.done < until {
             let Some(group) = sorting.groups.pop() else { break };
             if group.len() > LEAF {
@@ -104,7 +105,7 @@ impl<V: Value> Kernel for Advance<'_, V> {
                 (from, to) = (to, from);
             }
             let view = View::new(&table.slots, &table.arena);
-            let order = sorting.leaf.order(simd, &view, from.clone(), group.depth as usize);
+            let order = leaf.order(simd, &view, from.clone(), group.depth as usize);
             let (from, to) = sides(&mut table.slots, from, to);
             for (slot, &index) in to.iter_mut().zip(order) {
                 *slot = from[usize::from(index)].duplicate();

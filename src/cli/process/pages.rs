@@ -5,6 +5,10 @@
 
 /// The cap from which the engine's own margin covers the whole program.
 const ROOMY: usize = 256 << 20;
+/// A fault may map a whole folio of the page cache, up to 2 MiB, but never crosses into memory with other advice.
+/// So every second stripe of this size is given some.
+#[cfg(target_os = "linux")]
+const STRIPE: usize = 64 << 10;
 
 /// Under a tight `cap`, unmaps the pages of code and constants. Those still in use come back from the page cache.
 pub fn shed(cap: Option<usize>) {
@@ -28,6 +32,9 @@ unsafe extern "C" fn shed_object(object: *mut libc::dl_phdr_info, _: usize, _: *
             let (first, end) =
                 (start.next_multiple_of(page), (start + segment.p_memsz as usize) / page * page);
             if segment.p_type == libc::PT_LOAD && segment.p_flags & libc::PF_W == 0 && first < end {
+                for stripe in (first..end.saturating_sub(STRIPE)).step_by(2 * STRIPE) {
+                    libc::madvise(stripe as *mut _, STRIPE, libc::MADV_RANDOM);
+                }
                 libc::madvise(first as *mut _, end - first, libc::MADV_DONTNEED);
             }
         }
