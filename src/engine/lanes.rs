@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use super::checkpoint::Keeper;
+use super::merging::BLOCKS_IN_RANGE;
 use super::threads::parallel;
 use crate::base::context::Context;
 use crate::base::counters::Counter;
@@ -214,7 +215,7 @@ impl<V: Value, C: Combiner<V>> Shuffle<V, C> {
         let State::Filling(table) = &*state else { return Ok(()) };
         let (size, share) = table.sorted_size();
         let runs = lock(&self.runs).len();
-        let merging = 12 * runs * self.context.sizing().block_size;
+        let merging = BLOCKS_IN_RANGE * runs * self.context.sizing().block_size;
         if runs > 0 && size + self.pool.scale(merging) > share {
             self.spill(&mut state, false)?;
         }

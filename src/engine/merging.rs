@@ -17,7 +17,7 @@ use crate::merge::{KeyRange, MOST_SOURCES, Merger, OrderedWriter, Ranges, plan};
 use crate::run::{Shape, Source, Unpacker};
 
 /// A range decodes one block of each source in vain, so it should span many.
-const BLOCKS_IN_RANGE: usize = 12;
+pub(super) const BLOCKS_IN_RANGE: usize = 12;
 
 /// How a merge uses its memory.
 pub struct Layout {

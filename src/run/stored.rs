@@ -111,15 +111,17 @@ impl Source for Run {
     fn release(&self, position: u64) {
         // Each hole costs the file system a journal entry, so a run gets only a few.
         let step = (self.stored_bytes() / 16).max(1 << 20);
-        if !self.is_pinned() && position >= self.released.load(Relaxed) + step {
-            self.discard_to(position);
-        } else if let from = self.uncached.load(Relaxed)
-            && self.is_pinned()
-            && position >= from + step
-        {
+        let pinned = self.is_pinned();
+        let from = if pinned { &self.uncached } else { &self.released }.load(Relaxed);
+        if position < from + step {
+            return;
+        }
+        if pinned {
             // Its bytes must stay, but the output can have its pages.
             self.uncached.store(position, Relaxed);
             self.file.uncache(self.place.start + from..self.place.start + position);
+        } else {
+            self.discard_to(position);
         }
     }
 }

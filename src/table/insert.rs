@@ -1,8 +1,8 @@
 //! Adding keys to a table, a round of some thousands at a time.
 //!
-//! No loop here branches on what is hard to predict. Each does one step for many keys, and notes in a mask or a list which of
-//! them need another. A group of 64 keys is read, then hashed in vectors, and its slots are asked for some groups
-//! before they are looked at. That settles most keys; the rest search together at the end of the round.
+//! No loop here branches on what is hard to predict. Each does one step for many keys, and notes in a mask or a list
+//! which of them need another. A group of 64 keys is read, then hashed in vectors, and its slots are asked for some
+//! groups before they are looked at. That settles most keys; the rest search together at the end of the round.
 
 use std::hint::select_unpredictable;
 

@@ -123,20 +123,9 @@ impl Matcher {
         {
             let count = lines.iter().take_while(|line| text[line.range()].is_ascii()).count();
             if let Some(last) = lines.split_off(..count).and_then(<[Span]>::last) {
-                scanner.class(text.slice(first.start as usize..last.end as usize), ranges, |mut found| {
-                    while !found.is_empty() {
-                        let taken = found
-                            .split_off(..found.len().min(BATCH_KEYS - self.spans.len()))
-                            .unwrap_or_default();
-                        let moved = |span: &Span| Span {
-                            start: first.start + span.start,
-                            end: first.start + span.end,
-                        };
-                        self.spans.extend(taken.iter().map(moved));
-                        pass_on_full(&mut self.spans, each)?;
-                    }
-                    Result::<()>::Ok(())
-                })?;
+                let stretch = text.slice(first.start as usize..last.end as usize);
+                scanner
+                    .class(stretch, ranges, |found| add_moved(found, first.start, &mut self.spans, each))?;
             }
             let other = lines.split_off(..lines.len().min(1)).unwrap_or_default();
             self.search(text, other, each)?;
@@ -170,6 +159,22 @@ impl Matcher {
         }
         Ok(())
     }
+}
+
+/// Adds `found`, whose offsets count from `base`, to `spans`, and passes on each batch that fills.
+fn add_moved(
+    mut found: &[Span],
+    base: u32,
+    spans: &mut Vec<Span>,
+    each: &mut impl FnMut(&[Span]) -> Result<()>,
+) -> Result<()> {
+    while !found.is_empty() {
+        let (taken, rest) = found.split_at(found.len().min(BATCH_KEYS - spans.len()));
+        spans.extend(taken.iter().map(|span| Span { start: base + span.start, end: base + span.end }));
+        pass_on_full(spans, each)?;
+        found = rest;
+    }
+    Ok(())
 }
 
 #[inline(always)]

@@ -3,7 +3,7 @@
 //! Source code has an escape every few words, so the common ones never leave the vector loop: their
 //! backslashes are squeezed out and their letters swapped under masks.
 
-use crate::base::simd::{Block, Kernel, Simd};
+use crate::base::simd::{Block, Kernel, Simd, first_bits};
 use crate::base::text::Text;
 
 /// Reads the string from `at`, just past its opening quote. To `COPY`, `out` needs room for all the text from
@@ -40,7 +40,7 @@ impl<const COPY: bool> Kernel for Scan<'_, COPY> {
         let mut written = 0;
         loop {
             let block: &Block = text.load(at);
-            let beyond = u64::MAX.unbounded_shl((text.len() - at).min(64) as u32);
+            let beyond = !first_bits(text.len() - at);
             let (quotes, backslashes) = (simd.any_of(block, *b"\""), simd.any_of(block, *b"\\"));
             let (n, t, r) = (simd.any_of(block, *b"n"), simd.any_of(block, *b"t"), simd.any_of(block, *b"r"));
             let leaders = leaders(backslashes);
